@@ -1,0 +1,37 @@
+import { homedir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+
+export const DEFAULT_MODELS = {
+  mutator: 'gemini-3-flash-preview',
+  dataset: 'gemini-3-flash-preview',
+  judge: 'gemini-3.1-pro-preview',
+} as const;
+
+/** The value of `GEMINI_EVOLVE_<name>`; a blank one counts as unset. */
+export function variable(name: string): string | undefined {
+  return process.env[`GEMINI_EVOLVE_${name}`]?.trim() || undefined;
+}
+
+/** The user's `.gemini` folder. */
+export function geminiHome(): string {
+  return absolutePath(variable('HOME') ?? join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'));
+}
+
+/** The folder that holds `.gemini`, `.agents` and `.env`. */
+export function userHome(): string {
+  return dirname(geminiHome());
+}
+
+export function projectPaths(): string[] {
+  return (variable('PROJECT_PATHS') ?? '~/ws:~/projects:~/code').split(delimiter).filter(Boolean).map(absolutePath);
+}
+
+export function statePath(...parts: string[]): string {
+  const base = process.env.XDG_STATE_HOME;
+  return join(base && isAbsolute(base) ? base : join(homedir(), '.local', 'state'), 'gemini-evolve', ...parts);
+}
+
+/** Expands `~`, which a variable or a quoted argument still holds. */
+export function absolutePath(path: string): string {
+  return resolve(path.replace(/^~(?=$|\/)/, homedir));
+}

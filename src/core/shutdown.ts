@@ -1,0 +1,28 @@
+import { attempt, EXIT } from './errors.ts';
+
+const cleanups = new Set<() => void>();
+let onSignal = (): void => process.exit(EXIT.interrupted);
+
+process.on('exit', () => {
+  // Last in, first out: children die before their folders go.
+  for (const cleanup of [...cleanups].reverse()) attempt(cleanup);
+});
+
+/** Runs `cleanup` if the process ends before the returned function is called. */
+export function atExit(cleanup: () => void): () => void {
+  cleanups.add(cleanup);
+  return () => cleanups.delete(cleanup);
+}
+
+export function exitOnSignals(): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => onSignal());
+}
+
+/** Lets a command that runs until told to stop end in its own way. A second signal exits at once. */
+export function onFirstSignal(handler: () => void): void {
+  const exit = onSignal;
+  onSignal = () => {
+    onSignal = exit;
+    handler();
+  };
+}

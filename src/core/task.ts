@@ -1,0 +1,52 @@
+export type Split = 'train' | 'val' | 'holdout';
+
+export interface Check {
+  /** A registered type, or one with `not-` in front. */
+  type: string;
+  value?: string;
+  /** For `file-contains`. */
+  path?: string;
+  /** For `tool-used`: a regex on the call's arguments. */
+  args?: string;
+  /** For `command`, in seconds. */
+  timeout?: number;
+}
+
+export interface Task {
+  /** A hash of what the agent is given. It merges duplicates and orders the split. */
+  key: string;
+  id?: string;
+  input: string;
+  expected?: string;
+  checks: Check[];
+  source: string;
+  split?: Split;
+  mustPass: boolean;
+  /** What each `!{…}` of a command prints. */
+  shell?: Record<string, string>;
+  /** Files laid into the trial's workspace. */
+  files?: Record<string, string>;
+  shouldActivate?: boolean;
+}
+
+export function isGenerated(task: Task): boolean {
+  return task.source === 'synthetic' || task.source === 'session';
+}
+
+/** Everything that a row gives the agent, for a helper or a person to read. */
+export function describeTask({ input, shell = {}, files = {} }: Task): string {
+  return [
+    input,
+    ...Object.entries(shell).map(([command, output]) => `Output of \`${command}\`:\n${output}`),
+    ...Object.entries(files).map(([path, content]) => `File ${path}:\n${content}`),
+  ].join('\n\n');
+}
+
+/** Why a row may not name this path in its workspace, if it may not. */
+export function workspacePathProblem(path: string): string | undefined {
+  const parts = path.toLowerCase().split(/[\\/]/);
+  if (/^(?:[\\/~]|[a-z]:)/i.test(path) || parts.includes('..') || path.includes('\0')) {
+    return `the path "${path}" leaves the workspace; use a relative one without ".."`;
+  }
+  return ['', '.'].includes(parts.at(-1) ?? '') ? `the path "${path}" does not name a file` : undefined;
+}
