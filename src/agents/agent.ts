@@ -1,0 +1,78 @@
+import type { Staging, Target } from '../targets/target.ts';
+
+export type HelperRole = 'dataset' | 'rubric' | 'mutate' | 'crossover' | 'reflect' | 'judge' | 'audit' | 'doctor';
+export type Role = HelperRole | 'trial' | 'holdout' | 'canary';
+
+export interface Finding {
+  passed: boolean;
+  detail?: string;
+}
+
+export interface TrialSetup extends Staging {
+  trace: boolean;
+  /** Looks at the workspace before it is cleared for the next trial. */
+  inspect?(workspace: string): Promise<Record<number, Finding>>;
+}
+
+export type AgentRequest = { role: Role; model: string } & ({ prompt: string } | { trial: TrialSetup });
+
+export interface ToolCall {
+  name: string;
+  args: Record<string, unknown>;
+  status: 'success' | 'error' | 'unfinished';
+  output: string;
+}
+
+export interface Transcript {
+  answer: string;
+  /** Anything but `done` is the task's own failure. */
+  stop: 'done' | 'turn-limit' | 'blocked';
+  /** The models that answered. */
+  models: string[];
+  requests: number;
+  tokens: number;
+  /** The agent met a rate limit and waited it out. */
+  throttled?: boolean;
+  trace?: { tools: ToolCall[]; skills: string[] };
+  /** What the agent changed in its workspace. */
+  diff?: string;
+  /** What `inspect` found, by the position of the check. */
+  findings?: Record<number, Finding>;
+}
+
+/** A failure of the service. It is never a score. */
+export interface Fault {
+  cause: 'rate-limit' | 'service' | 'timeout' | 'quota' | 'auth' | 'model' | 'setup';
+  message: string;
+  requests: number;
+  retryAfterMs?: number;
+}
+
+export type Outcome = { transcript: Transcript } | { fault: Fault };
+
+export interface Agent {
+  /** Whether transcripts can hold tool calls. */
+  traces: boolean;
+  /** Whether a canary must show that it reads the staged file. */
+  needsCanary: boolean;
+  /** What the user should know before it runs. */
+  notices: string[];
+  run(request: AgentRequest, signal: AbortSignal): Promise<Outcome>;
+  close(): void;
+}
+
+export interface AgentOptions {
+  approvalMode: 'plan' | 'default';
+  allowTools: string[];
+  allowEdits: boolean;
+  mcp: boolean;
+  timeoutSeconds: number;
+  agentCommand?: string;
+  /** Kept out of the workspace, since it holds the expected answers. */
+  evalDataset?: string;
+}
+
+export interface AgentKind {
+  chosenBy(options: AgentOptions): boolean;
+  create(target: Target, options: AgentOptions): Agent;
+}

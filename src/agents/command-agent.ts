@@ -1,0 +1,66 @@
+import { stripVTControlCharacters } from 'node:util';
+import { split } from 'shlex';
+import { attempt, InputError } from '../core/errors.ts';
+import { findProgram, runProcess, succeeded } from '../core/process.ts';
+import { byteSize } from '../core/text.ts';
+import { settingsAt } from '../targets/settings.ts';
+import type { Target } from '../targets/target.ts';
+import type { Agent, AgentKind, AgentOptions, AgentRequest, Outcome } from './agent.ts';
+import { classify } from './faults.ts';
+import { overlaySettings } from './gemini/overlay-settings.ts';
+import { EDIT_TOOLS } from './gemini/policy.ts';
+import { overlayEnvironment } from './gemini/runner.ts';
+import { Overlays } from './overlay/overlays.ts';
+
+const PROMPT = '{prompt}';
+/** Linux refuses a longer argument. */
+const MAX_ARGUMENT_BYTES = 130_000;
+
+/** Any CLI that takes a prompt and prints its answer. */
+export const commandAgent: AgentKind = { chosenBy: (options) => Boolean(options.agentCommand), create };
+
+function create(target: Target, options: AgentOptions): Agent {
+  const [name, ...args] = attempt(() => split(options.agentCommand ?? '')) ?? [];
+  if (!name)
+    throw new InputError('--agent-command is empty or has an unclosed quote. Write it like: "agent --print {prompt}".');
+  const program = findProgram(name);
+  if (!program)
+    throw new InputError(`--agent-command: ${name} was not found on PATH. Install it, or give its full path.`);
+  const takesArgument = args.some((arg) => arg.includes(PROMPT));
+  const settings = settingsAt(target.place);
+  const overlays = new Overlays(target, options, { policed: false });
+
+  async function run(request: AgentRequest, signal: AbortSignal): Promise<Outcome> {
+    const prompt = 'trial' in request ? request.trial.prompt : request.prompt;
+    if (takesArgument && byteSize(prompt) > MAX_ARGUMENT_BYTES) {
+      return {
+        fault: { cause: 'setup', message: `a prompt is too long for ${PROMPT}; let the agent read stdin`, requests: 0 },
+      };
+    }
+    // The command may well be Gemini CLI, which then runs in the overlay too and leaves the real home alone.
+    const call = { model: request.model, maxTurns: 30, allowedTools: options.allowEdits ? EDIT_TOOLS : [] };
+    const { experimental, modelConfigs, mcpServers, ...forAnyModel } = overlaySettings(settings, call);
+    return overlays.run(request, { '.gemini/settings.json': JSON.stringify(forAnyModel) }, async (site) => {
+      // A prompt that starts with a dash would be taken for a flag.
+      const filled = args.map((arg) => arg.replaceAll(PROMPT, () => prompt.replace(/^-/, ' -').replaceAll('\0', '')));
+      const result = await runProcess(program as string, filled, {
+        cwd: site.cwd,
+        env: overlayEnvironment(site),
+        input: takesArgument ? undefined : prompt,
+        timeoutMs: options.timeoutSeconds * 1000,
+        signal,
+      });
+      const answer = stripVTControlCharacters(result.stdout).trim();
+      if (!succeeded(result) || !answer) return { fault: classify(result, undefined, 1) };
+      return { transcript: { answer, stop: 'done', models: [], requests: 1, tokens: 0 } };
+    });
+  }
+
+  return {
+    traces: false,
+    needsCanary: true,
+    notices: [`Our deny policy does not bind ${name}: it can do whatever its own settings allow, with your rights.`],
+    run,
+    close: () => overlays.close(),
+  };
+}

@@ -1,0 +1,109 @@
+import { basename, dirname, extname, join, relative } from 'node:path';
+import { geminiHome } from '../core/config.ts';
+import { InputError } from '../core/errors.ts';
+import { isFile, isWithin, realPath } from '../core/paths.ts';
+import { KB } from '../core/text.ts';
+import { contextFiles } from './context-files.ts';
+import {
+  importedBy,
+  importsIn,
+  replaceImports,
+  resolveImport,
+  textOf,
+  withImportsExpanded,
+  withRelativeImports,
+} from './imports.ts';
+import { locate, type Place, staged } from './place.ts';
+import { contextNames } from './settings.ts';
+import { piecesChanged, type TargetForm, type TargetKind, textThenTask } from './target.ts';
+
+export const instructions: TargetKind = {
+  type: 'instructions',
+  maxBytes: 15 * KB,
+  claims: () => true,
+  open,
+  findIn(folder) {
+    if (folder !== geminiHome() && basename(folder) !== '.gemini') return [];
+    return contextNames({})
+      .map((name) => join(folder, name))
+      .filter(isFile)
+      .flatMap((file) => [file, ...importedBy(file)]);
+  },
+};
+
+function open(path: string, text: string): TargetForm {
+  refuseImportsOnly(path, text);
+  const { place, isLoaded } = findLoader(path);
+  const loader = join(place.cwd ?? geminiHome(), 'GEMINI.md');
+  const refused = importsIn(text).filter((name) => /\.md$/.test(name) && !resolveImport(name, path));
+  return {
+    name: nameOf(path, place),
+    place,
+    text,
+    warnings: [
+      ...(isLoaded ? [] : [notLoaded(path, loader)]),
+      ...refused.map((name) => `The import @${name} is missing or outside the allowed folder, so it does not load.`),
+    ],
+    companions: importedBy(path),
+    about: `The text is an instruction file (${basename(path)}) that a coding agent reads before every request. Keep every @import exactly as it is and add none: any other word that starts with @ must stand in backticks.`,
+    taskGuide: '"task_input" is a request as the owner of the file would type it.',
+    render: (candidate) => candidate,
+    extract: (fileText) => fileText,
+    stage(candidate, task) {
+      const content = withRelativeImports(candidate ?? '', path);
+      const files = isLoaded ? [[path, content] as [string, string]] : throughImport(path, loader, content);
+      return { files: staged(place, files), prompt: task.input };
+    },
+    inline: (candidate, task) => textThenTask(withImportsExpanded(candidate, path), task),
+    structureProblems: (candidate) => piecesChanged(importTokens(text), importTokens(candidate), 'the import'),
+  };
+}
+
+/** Finds where the CLI must start for the file to load, by its own name or through another's import. */
+function findLoader(path: string): { place: Place; isLoaded: boolean } {
+  const place = locate(path);
+  const real = realPath(path);
+  const loaders = contextFiles(place);
+  if (loaders.some((file) => realPath(file) === real)) return { place, isLoaded: true };
+  const importer = loaders.find((file) => importedBy(file).some((imported) => realPath(imported) === real));
+  if (!importer) return { place, isLoaded: false };
+  return { place: isWithin(geminiHome(), importer) ? place : { ...place, cwd: dirname(importer) }, isLoaded: true };
+}
+
+/** Stages a file that nothing loads the way the warning advises. */
+function throughImport(path: string, loader: string, content: string): [string, string | null][] {
+  // An import cannot hold a space, and older CLIs load .gemini/GEMINI.md by its name, which would make it twice.
+  const renamed = /\s|^GEMINI\.md$/.test(basename(path));
+  const copy = renamed ? join(dirname(path), 'instructions-under-test.md') : path;
+  const line = `@./${relative(dirname(loader), copy)}`;
+  return [
+    [path, null],
+    [copy, content],
+    [loader, `${withRelativeImports(textOf(loader), loader)}\n${line}\n`],
+  ];
+}
+
+function notLoaded(path: string, loader: string): string {
+  return `Gemini CLI does not load this file; it is measured as if it did. To load it, add the line "@./${relative(dirname(loader), path)}" to ${loader}.`;
+}
+
+function refuseImportsOnly(path: string, text: string): void {
+  const imports = importsIn(text);
+  const rest = replaceImports(text, () => '').replace(/<!--[\s\S]*?-->|^#.*$|^\s*[-*]\s*$/gm, '');
+  if (!imports.length || rest.trim()) return;
+  const files = imports.map((name) => `\n  ${resolveImport(name, path) ?? `${name} (not found)`}`).join('');
+  throw new InputError(
+    `${path} only imports other files, so it has no rules to rewrite. Name one of them instead:${files}`,
+  );
+}
+
+function importTokens(text: string): string[] {
+  return importsIn(text).map((name) => `@${name}`);
+}
+
+function nameOf(path: string, { root }: Place): string {
+  const parts = relative(root ?? geminiHome(), path.slice(0, path.length - extname(path).length)).split('/');
+  return [root ? basename(root) : 'global', ...parts.filter((part) => part !== '.gemini' && part !== 'GEMINI')].join(
+    '-',
+  );
+}

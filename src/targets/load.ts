@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { absolutePath, geminiHome } from '../core/config.ts';
+import { InputError } from '../core/errors.ts';
+import { isFolder, isWithin, realPath } from '../core/paths.ts';
+import { markedEncoding, readTextFile } from '../core/text-file.ts';
+import { command } from './command.ts';
+import { MAX_FILE_BYTES } from './imports.ts';
+import { instructions } from './instructions.ts';
+import { userConfigFolders } from './place.ts';
+import { skill } from './skill.ts';
+import type { Target, TargetKind } from './target.ts';
+
+/** The first kind that claims a path opens it. */
+export const TARGET_KINDS: TargetKind[] = [command, skill, instructions];
+
+export function kindOf(path: string): TargetKind {
+  return TARGET_KINDS.find((kind) => kind.claims(path)) ?? instructions;
+}
+
+/** The target that the user means by a path. */
+export function loadTarget(named: string): Target {
+  const path = absolutePath(named);
+  if (!existsSync(path))
+    throw new InputError(`${path} does not exist. "gemini-evolve discover" lists the files that can evolve.`);
+  if (isFolder(path)) throw new InputError(`${path} is a folder. Name a file in it, such as GEMINI.md or SKILL.md.`);
+  return openTarget(asTheCliSeesIt(path));
+}
+
+export function openTarget(path: string): Target {
+  const file = readTextFile(path, MAX_FILE_BYTES);
+  if (!file.text.trim()) throw new InputError(`${path} is empty. Write a few rules in it first.`);
+  const kind = kindOf(path);
+  const form = kind.open(path, file.text);
+  const encoding = markedEncoding(file.bytes);
+  const misread = kind === command ? encoding : kind === instructions && encoding?.startsWith('utf-16');
+  if (misread)
+    form.warnings.push('Gemini CLI misreads this file as it is saved. Save it as UTF-8 without a byte-order mark.');
+  return { ...form, type: kind.type, path, file, maxBytes: kind.maxBytes };
+}
+
+/** A file in a dotfiles repository that the home links to is the user's own, not that repository's. */
+function asTheCliSeesIt(path: string): string {
+  const folders = userConfigFolders();
+  if (folders.some((folder) => isWithin(folder, path))) return path;
+  const real = realPath(path);
+  if (isWithin(realPath(geminiHome()), real)) return join(geminiHome(), relative(realPath(geminiHome()), real));
+  return folders.flatMap(kindOf(path).findIn).find((own) => realPath(own) === real) ?? path;
+}

@@ -1,0 +1,121 @@
+import { basename, dirname, join, relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'yaml';
+import { geminiHome } from '../core/config.ts';
+import { attempt, InputError, messageOf } from '../core/errors.ts';
+import { ancestors, entriesOf, filesBelow, findGitRoot, isFile } from '../core/paths.ts';
+import { KB, oneLine } from '../core/text.ts';
+import { textOf } from './imports.ts';
+import { configFolders, locate, staged } from './place.ts';
+import { settingsAt } from './settings.ts';
+import { type TargetForm, type TargetKind, textThenTask } from './target.ts';
+
+const MANIFEST = 'SKILL.md';
+
+interface FrontMatter {
+  name: string;
+  description: string;
+}
+
+export const skill: TargetKind = {
+  type: 'skills',
+  maxBytes: 15 * KB,
+  claims: (path) => /\.md$/i.test(path) && manifestOf(path) !== undefined,
+  open,
+  findIn: skillsIn,
+};
+
+function open(path: string, text: string): TargetForm {
+  const manifest = manifestOf(path) ?? path;
+  const isManifest = manifest === path;
+  const folder = dirname(manifest);
+  const { name, description } = frontMatter(isManifest ? text : textOf(manifest), manifest);
+  const place = locate(manifest);
+  // Of two skills with one name, the later wins.
+  const all = configFolders(place).flatMap(skillsIn);
+  const isInstalled = all.includes(manifest);
+  const namesakes = all.filter((other) => other === manifest || isNamed(other, name));
+  const winner = namesakes.at(-1);
+  const others = filesBelow(folder).filter((file) => file !== path);
+  const referred = others.map((file) => relative(dirname(path), file)).filter((file) => text.includes(file));
+  const home = join(geminiHome(), 'skills', name.replace(/[^\w-]/g, '-'));
+  const installed = (file: string) => (isInstalled ? file : join(home, relative(folder, file)));
+
+  return {
+    name: isManifest ? name : `${name}-${basename(path, '.md')}`,
+    place,
+    text,
+    skillName: name.replace(/[:\\/<>*?"|]/g, '-'),
+    warnings: [
+      ...(isInstalled
+        ? []
+        : [`Gemini CLI does not load a skill from here; it is measured as if installed. Move its folder to ${home}.`]),
+      ...(isInstalled && winner !== manifest
+        ? [`${winner} has the same name and hides this skill. Rename or remove one.`]
+        : []),
+      ...(settingsAt(place).skills?.disabled?.includes(name)
+        ? [`The skill is disabled. Run "gemini skills enable ${name}".`]
+        : []),
+    ],
+    companions: others,
+    about: isManifest
+      ? `The text is the SKILL.md of "${name}", a skill of a coding agent. The agent sees only the description at first and decides from it whether to activate the skill; it reads the body after that. The description and the body may change. Keep the front matter valid YAML with every other key as it is, and keep every mention of the skill's files.`
+      : `The text is ${relative(folder, path)}, a file of the coding agent's skill "${name}" (${oneLine(description, 600)}). The agent may read it after activating the skill. Keep every mention of the skill's other files.`,
+    taskGuide: `"task_input" is a request as a user would type it, without naming the skill. Give every row "should_activate": true where the skill is meant for the request. ${isManifest ? 'Make about one row in four a near miss, on a close subject or with the same words, that the skill is not meant for, with "should_activate": false.' : 'Every request should need this file.'}`,
+    render: (candidate) => candidate,
+    extract: (fileText) => fileText,
+    stage(candidate, task) {
+      const hidden = namesakes.filter((other) => other !== manifest).map((other): [string, null] => [other, null]);
+      const copies = isInstalled ? [] : others.map((file): [string, string] => [installed(file), textOf(file)]);
+      const files = staged(place, [...hidden, ...copies, [path, null], [installed(path), candidate]]);
+      return { files, prompt: task.input };
+    },
+    inline: textThenTask,
+    structureProblems: (candidate) => [
+      ...(isManifest ? frontMatterProblems(text, candidate) : []),
+      ...referred.filter((file) => !candidate.includes(file)).map((file) => `${file} is no longer referred to`),
+    ],
+    taskIn: ({ request, skills }) => (skills.includes(name) ? request : undefined),
+  };
+}
+
+function skillsIn(configFolder: string): string[] {
+  const folder = join(configFolder, 'skills');
+  return ['', ...entriesOf(folder).map(({ name }) => name)].map((name) => join(folder, name, MANIFEST)).filter(isFile);
+}
+
+function manifestOf(path: string): string | undefined {
+  if (basename(path) === 'GEMINI.md') return undefined;
+  return ancestors(dirname(path), findGitRoot(dirname(path)))
+    .slice(0, 4)
+    .map((folder) => join(folder, MANIFEST))
+    .find(isFile);
+}
+
+function isNamed(manifest: string, name: string): boolean {
+  const text = textOf(manifest);
+  return text.includes(name) && attempt(() => frontMatter(text, manifest).name) === name;
+}
+
+function frontMatter(text: string, path: string): FrontMatter {
+  try {
+    const yaml = /^---[ \t]*\n([\s\S]*?)\n---[ \t]*(?:\n|$)/.exec(text)?.[1];
+    if (yaml === undefined) throw new Error('the file must start with it, between two "---" lines');
+    const keys = parse(yaml, { logLevel: 'error' });
+    if (typeof keys?.name !== 'string' || typeof keys.description !== 'string' || !keys.description.trim()) {
+      throw new Error('it needs a "name" and a "description"');
+    }
+    return keys;
+  } catch (error) {
+    throw new InputError(
+      `${path} has no valid front matter: ${oneLine(messageOf(error))}. Mend it first; a value with ": " needs quotes.`,
+    );
+  }
+}
+
+function frontMatterProblems(before: string, after: string): string[] {
+  const keys = attempt(() => frontMatter(after, ''));
+  if (!keys) return ['the front matter is no longer valid YAML with a name and a description'];
+  const same = isDeepStrictEqual({ ...frontMatter(before, ''), description: '' }, { ...keys, description: '' });
+  return same ? [] : ['a key of the front matter other than "description" changed'];
+}

@@ -1,0 +1,77 @@
+import type { Task } from '../core/task.ts';
+import type { TextFile } from '../core/text-file.ts';
+import type { Place } from './place.ts';
+
+/** How one trial differs from the user's real set-up. */
+export interface Staging {
+  /** Content by overlay path; null hides a file. */
+  files: Record<string, string | null>;
+  prompt: string;
+  /** The prompt is `/name args`, which the CLI must expand. */
+  isCommand?: boolean;
+}
+
+/** Everything that differs from one kind of target to the next. */
+export interface TargetForm {
+  /** Names the output folder. */
+  name: string;
+  place: Place;
+  /** The text that evolves. */
+  text: string;
+  /** What keeps Gemini CLI from loading the file today, each with its cure. */
+  warnings: string[];
+  /** Files that the text draws in, which the overlay must hold. */
+  companions: string[];
+  /** Tells a helper model what the text is and what of it must survive. */
+  about: string;
+  /** Tells a helper model what a task for it looks like. */
+  taskGuide: string;
+  /** Set for a skill: trials record whether it was activated. */
+  skillName?: string;
+  /** The whole file, with `text` in place. */
+  render(text: string): string;
+  /** The evolving text of another version of the file. */
+  extract(fileText: string): string;
+  /** Null stages the set-up without this target. */
+  stage(text: string | null, task: Task): Staging;
+  /** One prompt that holds both the text and the task, for `--no-deploy-mode`. */
+  inline(text: string, task: Task): string;
+  /** What `text` lacks or adds, of the parts that must survive. */
+  structureProblems(text: string): string[];
+  /** Why the task cannot run on this version of the text, if it cannot. */
+  taskProblem?(task: Task, text: string): string | undefined;
+  /** The task that a past session holds for this target, if any. By default, its opening request. */
+  taskIn?(session: { request: string; skills: string[] }): string | undefined;
+}
+
+export interface TargetKind {
+  /** The value of `--type`. */
+  type: string;
+  maxBytes: number;
+  claims(path: string): boolean;
+  open(path: string, text: string): TargetForm;
+  /** The targets of this kind in a `.gemini` or `.agents` folder. */
+  findIn(configFolder: string): string[];
+}
+
+export interface Target extends TargetForm {
+  type: string;
+  /** Absolute, with links unresolved. */
+  path: string;
+  file: TextFile;
+  maxBytes: number;
+}
+
+/** Compares the pieces that must survive, as often as they stood there. */
+export function piecesChanged(before: string[], after: string[], noun: string): string[] {
+  const left = [...after];
+  const lost = before.filter((piece) => !left.includes(piece) || !left.splice(left.indexOf(piece), 1));
+  return [
+    ...lost.map((piece) => `${noun} ${piece} is gone or changed`),
+    ...left.map((piece) => `${noun} ${piece} was added`),
+  ];
+}
+
+export function textThenTask(text: string, task: Task): string {
+  return `Follow these instructions.\n\n${text.trim()}\n\n---\n\n${task.input}`;
+}
