@@ -51,10 +51,6 @@ export interface Fault {
 export type Outcome = { transcript: Transcript } | { fault: Fault };
 
 export interface Agent {
-  /** Whether transcripts can hold tool calls. */
-  traces: boolean;
-  /** Whether a canary must show that it reads the staged file. */
-  needsCanary: boolean;
   /** What the user should know before it runs. */
   notices: string[];
   run(request: AgentRequest, signal: AbortSignal): Promise<Outcome>;
@@ -73,6 +69,10 @@ export interface AgentOptions {
 }
 
 export interface AgentKind {
+  /** Whether its transcripts can hold tool calls. */
+  traces: boolean;
+  /** Whether a canary must show that it reads the staged file. */
+  needsCanary: boolean;
   chosenBy(options: AgentOptions): boolean;
   create(target: Target, options: AgentOptions): Agent;
 }

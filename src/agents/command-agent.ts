@@ -17,7 +17,12 @@ const PROMPT = '{prompt}';
 const MAX_ARGUMENT_BYTES = 130_000;
 
 /** Any CLI that takes a prompt and prints its answer. */
-export const commandAgent: AgentKind = { chosenBy: (options) => Boolean(options.agentCommand), create };
+export const commandAgent: AgentKind = {
+  traces: false,
+  needsCanary: true,
+  chosenBy: (options) => Boolean(options.agentCommand),
+  create,
+};
 
 function create(target: Target, options: AgentOptions): Agent {
   const [name, ...args] = attempt(() => split(options.agentCommand ?? '')) ?? [];
@@ -57,8 +62,6 @@ function create(target: Target, options: AgentOptions): Agent {
   }
 
   return {
-    traces: false,
-    needsCanary: true,
     notices: [`Our deny policy does not bind ${name}: it can do whatever its own settings allow, with your rights.`],
     run,
     close: () => overlays.close(),

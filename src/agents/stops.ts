@@ -46,3 +46,13 @@ export function stopFor({ cause, message }: Fault, model: string): ServiceStop {
   const [what, cure] = EXPLANATIONS[cause](model);
   return new ServiceStop(`${what}: ${message.replace(/\.$/, '')}. ${cure}`, cause !== 'setup' && cause !== 'timeout');
 }
+
+/** Undefined if the calls ran out before the work was done. */
+export async function unlessOutOfCalls<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof BudgetSpent) return undefined;
+    throw error;
+  }
+}

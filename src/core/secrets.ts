@@ -1,5 +1,9 @@
 import { lintSource } from '@secretlint/core';
+import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+
+// The profiler is always on, keeps every mark and searches them all at each new one: scans would grow ever slower.
+secretLintProfiler.mark = () => {};
 
 // Without the comment filter, text cannot switch the scan off with "secretlint-disable".
 const SCANNERS = rules

@@ -29,12 +29,14 @@ export function resolveImport(path: string, from: string, loader = from): string
 }
 
 /** Every file that loading `loader` brings in, however indirectly. */
-export function importedBy(loader: string): string[] {
+export function importedBy(loader: string, text = textOf(loader)): string[] {
   const found = new Set<string>();
   let level = [loader];
   for (let depth = 0; depth < MAX_DEPTH; depth++) {
     level = level
-      .flatMap((file) => importsIn(textOf(file)).flatMap((path) => resolveImport(path, file, loader) ?? []))
+      .flatMap((file) =>
+        importsIn(file === loader ? text : textOf(file)).flatMap((path) => resolveImport(path, file, loader) ?? []),
+      )
       .filter((file) => file !== loader && !found.has(file) && found.add(file));
   }
   return [...found];

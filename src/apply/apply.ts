@@ -1,0 +1,65 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { attempt, InputError } from '../core/errors.ts';
+import { realPath } from '../core/paths.ts';
+import { sha256 } from '../core/text.ts';
+import { encodeLike } from '../core/text-file.ts';
+import type { Run } from '../runs/store.ts';
+import { readHistory, standingApplies, type Write } from './history.ts';
+import { replaceTarget } from './replace.ts';
+
+export type AppliedState = 'yes' | 'rolled back' | 'no';
+
+/** Writes an accepted run's text over the very bytes that it was measured against. Returns the backup's path. */
+export async function applyRun(run: Run): Promise<string> {
+  if (run.end?.outcome !== 'accepted') {
+    throw new InputError(
+      `Run ${run.id} was not accepted (${run.end?.outcome ?? 'unfinished'}), so it cannot be applied. "gemini-evolve runs" lists those that were.`,
+    );
+  }
+  const evolved = join(run.folder, 'evolved.md');
+  const text = readFileSync(evolved);
+  if (sha256(text) !== run.end.evolvedHash) {
+    throw new InputError(
+      `${evolved} was edited after it was measured. Undo the edit, or copy the text in yourself and check it with "gemini-evolve eval".`,
+    );
+  }
+  return replaceTarget(run.target, (current, history) => {
+    if (sha256(current) === run.baselineHash && realPath(run.target) === run.realTarget) {
+      return { kind: 'apply', run: run.folder, bytes: encodeLike(current, text.toString()) };
+    }
+    if (stateIn(history, run) === 'yes')
+      throw new InputError(`Run ${run.id} is already applied. "gemini-evolve rollback" undoes it.`);
+    throw new InputError(
+      `${run.target} has changed since it was measured, and was left alone. Evolve it again, or merge ${evolved} in yourself.`,
+    );
+  });
+}
+
+/** Restores the bytes from before the last apply that still stands. */
+export async function rollback(path: string): Promise<{ restored: string; backup: string }> {
+  let restored = '';
+  const backup = await replaceTarget(path, (_, history) => {
+    const last = standingApplies(history).at(-1);
+    if (!last)
+      throw new InputError(`There is no apply to undo for ${path}. "gemini-evolve runs" shows what was applied.`);
+    const bytes = existsSync(last.backup) ? readFileSync(last.backup) : undefined;
+    if (!bytes || sha256(bytes) !== last.beforeHash) {
+      throw new InputError(
+        `The backup ${last.backup} is gone or was edited. The earlier text is also in ${join(last.run, 'baseline.md')}; copy it back yourself.`,
+      );
+    }
+    restored = last.backup;
+    return { kind: 'rollback', run: last.run, bytes };
+  });
+  return { restored, backup };
+}
+
+export function historyOf(realTarget: string): Write[] {
+  return readHistory(realTarget, attempt(() => sha256(readFileSync(realTarget))) ?? '');
+}
+
+export function stateIn(history: Write[], { folder }: Run): AppliedState {
+  if (standingApplies(history).some(({ run }) => run === folder)) return 'yes';
+  return history.some(({ run }) => run === folder) ? 'rolled back' : 'no';
+}

@@ -1,0 +1,46 @@
+import { historyOf, stateIn } from '../../apply/apply.ts';
+import { EXIT } from '../../core/errors.ts';
+import { signed } from '../../core/text.ts';
+import { say, sayJson } from '../../report/console.ts';
+import { sayColumns } from '../../report/table.ts';
+import { listRuns } from '../../runs/store.ts';
+import type { Flags } from '../flags.ts';
+
+export function run(target: string | undefined, { json }: Flags): number {
+  const runs = listRuns(target);
+  const histories = new Map(
+    [...new Set(runs.map(({ realTarget }) => realTarget))].map((real) => [real, historyOf(real)]),
+  );
+  const rows = runs.map((one) => {
+    const state = stateIn(histories.get(one.realTarget) ?? [], one);
+    return {
+      run: one.id,
+      job: one.job,
+      target_path: one.target,
+      output_dir: one.folder,
+      started: new Date(one.startedAt).toISOString(),
+      verdict: one.end?.outcome ?? 'unfinished',
+      gain: one.end?.gain ?? null,
+      calls: one.end?.calls ?? null,
+      applied: state === 'yes',
+      rolled_back: state === 'rolled back',
+      unattended: one.unattended,
+    };
+  });
+  if (json) sayJson(rows);
+  else if (!rows.length) say(`No runs${target ? ` of ${target}` : ''} yet. "gemini-evolve evolve" starts one.`);
+  else {
+    sayColumns(
+      ['Run', 'Verdict', 'Gain', 'Calls', 'Applied', 'Target'],
+      rows.map((row) => [
+        row.run,
+        row.job === 'eval' ? `eval: ${row.verdict}` : row.verdict,
+        row.gain === null ? '-' : signed(row.gain * 100),
+        String(row.calls ?? '-'),
+        row.applied ? 'yes' : row.rolled_back ? 'rolled back' : 'no',
+        row.target_path,
+      ]),
+    );
+  }
+  return EXIT.ok;
+}

@@ -1,0 +1,147 @@
+import { type Command, Option } from 'commander';
+import { bytes, collect, percent, seconds, text, wholeNumber } from './values.ts';
+
+/** What commander hands to `evolve`, `evolve-all`, `eval` and the triggers. */
+export interface Flags {
+  output?: string;
+  evalSource?: 'synthetic' | 'session' | 'golden';
+  evalDataset?: string;
+  datasetSize?: number;
+  llmJudge?: boolean;
+  captureTrace?: boolean;
+  deployMode?: boolean;
+  mcp?: boolean;
+  model?: string;
+  approvalMode?: 'plan' | 'default';
+  allowTool?: string[];
+  allowEdits?: boolean;
+  agentCommand?: string;
+  concurrency?: number;
+  timeout?: number;
+  maxCalls?: number;
+  seed?: number;
+  json?: boolean;
+  apply?: boolean;
+  dryRun?: boolean;
+  goal?: 'improve' | 'shrink';
+  engine?: string;
+  gepaBudget?: 'light' | 'medium' | 'heavy';
+  reflectionModel?: string;
+  generations?: number;
+  population?: number;
+  maxSize?: number;
+  maxGrowth?: number;
+  minImprovement?: number;
+  maxLoss?: number;
+  resume?: string | true;
+  against?: string;
+  repeat?: number;
+  minScore?: number;
+  markdown?: string;
+  type?: string;
+}
+
+/** A flag has no default of commander's, so that what the user gave can be told from what they left. */
+export const DEFAULTS = {
+  output: 'output',
+  datasetSize: 32,
+  concurrency: 8,
+  timeout: 300,
+  generations: 5,
+  population: 4,
+  maxGrowth: 20,
+  minImprovement: 2,
+  maxLoss: 5,
+};
+
+export function typeOption(fallback: string): Option {
+  return new Option('--type <type>', `instructions, commands or skills (${fallback})`);
+}
+
+export function withSearchFlags(command: Command): Command {
+  return command
+    .optionsGroup('Search:')
+    .option('--apply', 'write an accepted result to the file, with a backup')
+    .option('--dry-run', 'check the file and the tasks, and stop before the search')
+    .addOption(
+      new Option('--goal <goal>', 'a better text, or a shorter one that does as well (improve)').choices([
+        'improve',
+        'shrink',
+      ]),
+    )
+    .option('--engine <engine>', 'gepa or ga (gepa)')
+    .addOption(
+      new Option('--gepa-budget <size>', 'at most 200, 400 or 1,000 calls (light)').choices([
+        'light',
+        'medium',
+        'heavy',
+      ]),
+    )
+    .option('--reflection-model <model>', "the model that reflects on failures (the judge's)", text)
+    .addOption(
+      new Option('-g, --generations <n>', `of the GA (${DEFAULTS.generations})`)
+        .env('GEMINI_EVOLVE_GENERATIONS')
+        .argParser(wholeNumber(1, 1000)),
+    )
+    .addOption(
+      new Option('-p, --population <n>', `mutations in each generation (${DEFAULTS.population})`)
+        .env('GEMINI_EVOLVE_POPULATION')
+        .argParser(wholeNumber(1, 100)),
+    )
+    .optionsGroup('Gates:')
+    .option('--max-size <KB>', 'the largest result (15; for a command 5)', bytes)
+    .option(
+      '--max-growth <percent>',
+      `of the file's size, taken as at least 1 KB (${DEFAULTS.maxGrowth})`,
+      percent(10_000),
+    )
+    .option(
+      '--min-improvement <percent>',
+      `of the baseline's holdout score (${DEFAULTS.minImprovement})`,
+      percent(10_000),
+    )
+    .option('--max-loss <points>', `the most that --goal shrink may lose (${DEFAULTS.maxLoss})`, percent(100));
+}
+
+export function withTrialFlags(command: Command): Command {
+  return command
+    .optionsGroup('Tasks:')
+    .addOption(
+      new Option('--eval-source <source>', 'where tasks come from (synthetic)').choices([
+        'synthetic',
+        'session',
+        'golden',
+      ]),
+    )
+    .option('--eval-dataset <file>', 'your own tasks: JSONL, JSON, YAML, CSV or TSV', text)
+    .option('--dataset-size <n>', `how many tasks to generate or mine (${DEFAULTS.datasetSize})`, wholeNumber(1, 1000))
+    .option('--llm-judge', 'have the judge grade rows with checks too')
+    .option('--no-llm-judge', 'grade rows without checks by keyword overlap')
+    .optionsGroup('Trials:')
+    .option('--model <model>', "the model that answers tasks (the one in your settings, else the mutator's)", text)
+    .addOption(new Option('--approval-mode <mode>', "Gemini CLI's mode in a trial (plan)").choices(['plan', 'default']))
+    .option('--capture-trace', 'record tool calls, for reflection and the judge')
+    .option('--no-deploy-mode', 'put the text in the prompt instead of in its file')
+    .option('--allow-tool <name>', 'let trials use one more tool; repeatable', collect)
+    .option('--no-mcp', 'start no MCP server, even for --allow-tool')
+    .option(
+      '--allow-edits',
+      'let the agent write files in a copy of the project. Risk: a "command" check then runs code that the model wrote, with your rights and network',
+    )
+    .option(
+      '--agent-command <command>',
+      'use another agent CLI, with the prompt on stdin or at {prompt}. Our deny policy does not bind it',
+      text,
+    )
+    .optionsGroup('Calls and output:')
+    .option('--max-calls <n>', 'cap on all calls, retries included', wholeNumber(1, 10_000_000))
+    .option('--concurrency <n>', `calls at once (${DEFAULTS.concurrency})`, wholeNumber(1, 64))
+    .option('--timeout <seconds>', `for one call (${DEFAULTS.timeout})`, seconds(0.1))
+    .option('--seed <n>', 'for the random choices of the search (a new one each run)', wholeNumber(0, 2 ** 32))
+    .addOption(
+      new Option('-o, --output <folder>', `where results go (${DEFAULTS.output})`)
+        .env('GEMINI_EVOLVE_OUTPUT')
+        .argParser(text),
+    )
+    .option('--json', 'print only the result, as JSON');
+}

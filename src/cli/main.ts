@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { EXIT, explain } from '../core/errors.ts';
+import { exitOnSignals } from '../core/shutdown.ts';
+import { buildProgram } from './program.ts';
+
+exitOnSignals();
+// A reader that has left, as `head` does, must not end a paid run.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+for (const [name, value] of Object.entries(process.env)) {
+  if (name.startsWith('GEMINI_EVOLVE_') && !value?.trim()) delete process.env[name];
+}
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode && EXIT.badInput;
+  } else {
+    const { tell } = await import('../report/console.ts');
+    const { message, exitCode } = explain(error);
+    tell(`error: ${message}`, 'red');
+    if (process.env.GEMINI_EVOLVE_DEBUG && error instanceof Error) tell(error.stack ?? '');
+    process.exitCode = exitCode;
+  }
+}

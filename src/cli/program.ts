@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { declare, exitingWith, givenOptions, withExamples } from './declare.ts';
+import { typeOption, withSearchFlags, withTrialFlags } from './flags.ts';
+import { score, seconds, text, wholeNumber } from './values.ts';
+
+/** Only declares flags. Each command's code loads when it runs, which keeps `--help` quick. */
+export function buildProgram(): Command {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const program = new Command('gemini-evolve')
+    .description(
+      'Evolve a GEMINI.md, a custom command or a skill, and keep the rewrite only if unseen tasks show a real gain.',
+    )
+    .version(`gemini-evolve, version ${version}`, '--version', 'print the version')
+    .showHelpAfterError('Add --help to see the usage.')
+    .exitOverride();
+  withExamples(program, ['evolve ~/.gemini/GEMINI.md --apply']);
+
+  const evolve = declare(
+    program,
+    'evolve <target>',
+    'search for a better version of one file',
+    'evolve ~/.gemini/GEMINI.md --apply',
+    'evolve GEMINI.md --eval-dataset tasks.csv',
+  );
+  withTrialFlags(withSearchFlags(evolve))
+    .option('--resume [run]', 'go on with a stopped run (the latest), repeating no finished call')
+    .action(
+      exitingWith(async (path, flags) => (await import('./commands/evolve.ts')).run(path, flags, givenOptions(evolve))),
+    );
+
+  const all = declare(
+    program,
+    'evolve-all',
+    'evolve every target of one type',
+    'evolve-all --type commands --max-calls 600',
+  );
+  withTrialFlags(withSearchFlags(all.addOption(typeOption('instructions')))).action(
+    exitingWith(async (flags) => (await import('./commands/evolve-all.ts')).run(flags)),
+  );
+
+  const evaluate = declare(
+    program,
+    'eval <target>',
+    'score a file, alone or against another version',
+    'eval GEMINI.md --against git:HEAD',
+  )
+    .option('--against <version>', 'none, a file or git:REV', text)
+    .option('--repeat <n>', 'trials of each task, which shows the flaky ones (1)', wholeNumber(1, 100))
+    .option('--min-score <points>', 'exit with 1 under this score', score)
+    .option('--markdown <file>', 'write a summary for a pull request', text);
+  withTrialFlags(evaluate)
+    .option('--resume [run]', 'go on with a stopped evaluation (the latest)')
+    .action(
+      exitingWith(async (path, flags) => (await import('./commands/eval.ts')).run(path, flags, givenOptions(evaluate))),
+    );
+
+  declare(program, 'discover', 'list the files that can evolve', 'discover --type skills')
+    .addOption(typeOption('all'))
+    .option('--json', 'print the list as JSON')
+    .action(exitingWith(async (flags) => (await import('./commands/discover.ts')).run(flags)));
+
+  declare(program, 'runs [target]', 'list past runs', 'runs ~/.gemini/GEMINI.md')
+    .option('--json', 'print the list as JSON')
+    .action(exitingWith(async (path, flags) => (await import('./commands/runs.ts')).run(path, flags)));
+
+  declare(
+    program,
+    'apply [run]',
+    'write an accepted result (the latest) to its file',
+    'apply global/20270102_093000',
+  ).action(exitingWith(async (run) => (await import('./commands/apply.ts')).run(run)));
+
+  declare(
+    program,
+    'rollback <target>',
+    'restore a file to before its last apply',
+    'rollback ~/.gemini/GEMINI.md',
+  ).action(exitingWith(async (path) => (await import('./commands/rollback.ts')).run(path)));
+
+  declare(program, 'doctor', 'check Gemini CLI, the login and the models', 'doctor')
+    .option('--model <model>', 'the model that answers tasks', text)
+    .option('--reflection-model <model>', 'the model that reflects on failures', text)
+    .option('--timeout <seconds>', 'for one call (90)', seconds(0.1))
+    .action(exitingWith(async (flags) => (await import('./commands/doctor.ts')).run(flags)));
+
+  return program;
+}

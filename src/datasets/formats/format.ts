@@ -1,0 +1,19 @@
+/** A file's rows before they are validated. */
+export interface RawRows {
+  rows: unknown[];
+  /** Only asked after an error, so it may be slow. */
+  lineOf(row: number): number;
+}
+
+export class LineError extends Error {
+  constructor(
+    readonly line: number,
+    cause: string,
+  ) {
+    super(cause);
+  }
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}

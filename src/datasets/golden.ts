@@ -1,0 +1,56 @@
+import { extname } from 'node:path';
+import { InputError } from '../core/errors.ts';
+import type { Task } from '../core/task.ts';
+import { grouped, KB, oneLine } from '../core/text.ts';
+import { readTextFile } from '../core/text-file.ts';
+import { LineError, type RawRows } from './formats/format.ts';
+import { readJsonRows } from './formats/json.ts';
+import { readTableRows } from './formats/table.ts';
+import { readYamlRows } from './formats/yaml.ts';
+import { fieldName, mergeDuplicates, ROW_FIELDS, readRow, type TaskRules } from './rows.ts';
+
+const MAX_BYTES = 50 * KB * KB;
+const MAX_ROWS = 100_000;
+
+const READERS: Record<string, (text: string) => RawRows> = {
+  '.csv': readTableRows,
+  '.tsv': readTableRows,
+  '.yaml': readYamlRows,
+  '.yml': readYamlRows,
+};
+
+/** The user's own tasks. Any bad row is an error that names its line. */
+export function readGolden(path: string, rules: Pick<TaskRules, 'problem'>): { tasks: Task[]; notices: string[] } {
+  const extension = extname(path).toLowerCase();
+  if (['.xlsx', '.xls', '.ods', '.numbers'].includes(extension))
+    throw new InputError(`${path} is a workbook. Export the sheet as CSV (UTF-8).`);
+  const { text } = readTextFile(path, MAX_BYTES);
+  try {
+    const read = READERS[extension] ?? (extension === '.txt' && !/^\s*[[{]/.test(text) ? readTableRows : readJsonRows);
+    const { rows, lineOf } = read(text);
+    if (!rows.length)
+      throw new InputError(`${path} holds no tasks. Add rows with "task_input", and "expected_behavior" or "checks".`);
+    if (rows.length > MAX_ROWS)
+      throw new InputError(
+        `${path} has ${grouped(rows.length)} rows; the limit is ${grouped(MAX_ROWS)}. Use a sample.`,
+      );
+    const all = rows.map((raw, at) => {
+      const task = readRow(raw, 'golden');
+      const problem = typeof task === 'string' ? task : rules.problem(task);
+      if (problem) throw new LineError(lineOf(at), problem);
+      return task as Task;
+    });
+    const tasks = mergeDuplicates(all);
+    const fields = new Set(rows.flatMap((raw) => Object.keys(raw as object)));
+    const unknown = [...fields].filter((name) => !ROW_FIELDS.includes(fieldName(name)));
+    const notices = [
+      ...(unknown.length ? [`These fields of ${path} are not used: ${oneLine(unknown.join(', '))}.`] : []),
+      ...(tasks.length < all.length
+        ? [`Rows that repeat a task were merged: ${grouped(all.length - tasks.length)}.`]
+        : []),
+    ];
+    return { tasks, notices };
+  } catch (error) {
+    throw error instanceof LineError ? new InputError(`${path}, line ${error.line}: ${error.message}.`) : error;
+  }
+}

@@ -1,0 +1,183 @@
+import { z } from 'zod';
+import { uniqueBy } from '../core/lists.ts';
+import { FORMAT } from '../core/stored.ts';
+import type { Task } from '../core/task.ts';
+import { fingerprint } from '../core/text.ts';
+import { withNewlines } from '../core/text-file.ts';
+
+/** What the target, the agent and the flags ask of a task. */
+export interface TaskRules {
+  /** Why the task cannot be run, if it cannot. */
+  problem(task: Task): string | undefined;
+  /** A generated task without the demands that are unfair or cannot be measured. */
+  trim(task: Task): Task;
+}
+
+const MAX_INPUT = 200_000;
+
+const text = z
+  .union([z.string(), z.number(), z.boolean()], 'must be text')
+  .transform((value) => withNewlines(String(value)));
+const trimmed = text.transform((value) => value.trim());
+const keyword = trimmed.transform((value) => value.toLowerCase());
+const flag = keyword.pipe(
+  z.stringbool({
+    truthy: ['true', 'yes', 'y', '1', 'x'],
+    falsy: ['false', 'no', 'n', '0'],
+    error: 'must be true or false',
+  }),
+);
+const textMap = z.record(z.string(), text, 'must map names to text');
+const SPLITS = { train: 'train', val: 'val', validation: 'val', holdout: 'holdout', test: 'holdout' } as const;
+
+const check = z.preprocess(
+  (value) => (typeof value === 'string' ? shortCheck(value) : tidyKeys(value)),
+  z.object(
+    {
+      type: keyword.transform((type) => type.replaceAll('_', '-')),
+      value: text.optional(),
+      path: trimmed.optional(),
+      args: text.optional(),
+      timeout: z.coerce
+        .number('must be seconds')
+        .positive('must be seconds')
+        .max(3600, 'must be at most 3600')
+        .optional(),
+    },
+    'must be like {"type": "contains", "value": "…"}',
+  ),
+);
+
+const row = z.object(
+  {
+    task_input: z
+      .unknown()
+      .refine((value) => value !== undefined, 'is missing')
+      .pipe(trimmed.pipe(z.string().min(1, 'is empty').max(MAX_INPUT, 'is over 200,000 characters'))),
+    expected_behavior: z
+      .union([trimmed, z.array(trimmed).transform((lines) => lines.join('\n'))], 'must be text')
+      .optional(),
+    checks: z.preprocess((value) => [value].flat(), z.array(check)).optional(),
+    id: trimmed.optional(),
+    source: keyword.optional(),
+    split: keyword
+      .pipe(z.enum(Object.keys(SPLITS) as (keyof typeof SPLITS)[], 'must be train, val or holdout'))
+      .optional(),
+    must_pass: flag.optional(),
+    should_activate: flag.optional(),
+    shell: textMap.optional(),
+    files: textMap.optional(),
+    format_version: z.coerce.number().max(FORMAT, 'is from a later release; upgrade gemini-evolve').optional(),
+  },
+  'must be an object with "task_input"',
+);
+
+export const ROW_FIELDS = Object.keys(row.shape);
+
+/** `Task Input`, `taskInput` and `TASK-INPUT` all name `task_input`. */
+export function fieldName(key: string): string {
+  if (ROW_FIELDS.includes(key)) return key;
+  const name = key
+    .trim()
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .replace(/[\s-]+/g, '_');
+  return name.replace('behaviour', 'behavior').replace(/^(?:assert|check)$/, 'checks');
+}
+
+/** A task, or why the row is none. */
+export function readRow(raw: unknown, defaultSource: string): Task | string {
+  const { data, error } = row.safeParse(tidyKeys(raw));
+  if (!data) {
+    const { path = [], message } = error.issues[0] ?? {};
+    return `${path.length ? `"${path.join('.')}"` : 'the row'} ${message}`;
+  }
+  const {
+    task_input: input,
+    expected_behavior: expected,
+    checks = [],
+    should_activate: shouldActivate,
+    shell,
+    files,
+  } = data;
+  if (!expected && !checks.length && shouldActivate === undefined)
+    return 'the row needs "expected_behavior", "checks" or both';
+  return {
+    key: fingerprint([input.toLowerCase().replace(/\s+/g, ' '), shell, files]),
+    id: data.id,
+    input,
+    expected: expected || undefined,
+    checks,
+    source: data.source ?? defaultSource,
+    split: data.split && SPLITS[data.split],
+    mustPass: data.must_pass ?? false,
+    shell,
+    files,
+    shouldActivate,
+  };
+}
+
+/** A row that a model wrote, without the fields that only a user may set; undefined if it is of no use. */
+export function readGeneratedRow(raw: unknown, source: 'synthetic' | 'session', rules: TaskRules): Task | undefined {
+  const read = readRow({ ...(raw as object), id: undefined, split: undefined, must_pass: undefined, source }, source);
+  if (typeof read === 'string') return undefined;
+  const task = rules.trim(read);
+  const canBeScored = task.expected || task.checks.length || task.shouldActivate !== undefined;
+  return canBeScored && !rules.problem(task) ? task : undefined;
+}
+
+/** JSON lines that read back as a golden set. */
+export function writeRows(tasks: Task[]): string {
+  const rows = tasks.map((task) => ({
+    id: task.id,
+    task_input: task.input,
+    expected_behavior: task.expected,
+    checks: task.checks.length ? task.checks : undefined,
+    should_activate: task.shouldActivate,
+    shell: task.shell,
+    files: task.files,
+    must_pass: task.mustPass || undefined,
+    source: task.source,
+    split: task.split,
+    format_version: FORMAT,
+  }));
+  return rows.map((one) => `${JSON.stringify(one)}\n`).join('');
+}
+
+/** Rows that give the agent the same become one, with all that each of them demands. */
+export function mergeDuplicates(tasks: Task[]): Task[] {
+  const merged = new Map<string, Task>();
+  for (const task of tasks) {
+    const first = merged.get(task.key);
+    merged.set(
+      task.key,
+      !first
+        ? task
+        : {
+            ...first,
+            expected: first.expected?.includes(task.expected ?? '')
+              ? first.expected
+              : [first.expected, task.expected].filter(Boolean).join('\n') || undefined,
+            checks: uniqueBy([...first.checks, ...task.checks], (one) => JSON.stringify(one)),
+            mustPass: first.mustPass || task.mustPass,
+            split: first.split ?? task.split,
+            shouldActivate: first.shouldActivate ?? task.shouldActivate,
+          },
+    );
+  }
+  return [...merged.values()];
+}
+
+/** promptfoo's short form: `type: value`, a type alone, or a text that the answer must equal. */
+function shortCheck(cell: string): object {
+  const [, type, value] =
+    /^\s*([a-z][a-z_-]*)\s*:\s*([\s\S]*?)\s*$/i.exec(cell) ?? /^\s*((?:not-)?is-[a-z]+)\s*$/i.exec(cell) ?? [];
+  return type ? { type, value: value || undefined } : { type: 'equals', value: cell };
+}
+
+/** Field names in one spelling; a blank field counts as missing. */
+function tidyKeys(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  const fields = Object.entries(value).filter(([, field]) => field !== null && field !== '');
+  return Object.fromEntries(fields.map(([key, field]) => [fieldName(key), field]));
+}

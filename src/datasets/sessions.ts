@@ -1,0 +1,81 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROLE_LINE } from '../agents/helper-prompt.ts';
+import { parseSession } from '../agents/session-file.ts';
+import { geminiHome } from '../core/config.ts';
+import { attempt } from '../core/errors.ts';
+import { entriesOf, isWithin, realPath } from '../core/paths.ts';
+import { findSecrets } from '../core/secrets.ts';
+import { sha256, shorten, words } from '../core/text.ts';
+import { textOf } from '../targets/imports.ts';
+import type { Target } from '../targets/target.ts';
+
+export interface PastRequest {
+  request: string;
+  /** The user's next message, which may be a correction. */
+  followUp?: string;
+}
+
+export interface Mined {
+  requests: PastRequest[];
+  secrets: number;
+  damaged: number;
+}
+
+const MAX_SESSION_BYTES = 100 * 1024 * 1024;
+/** A longer message is a pasted log or file. */
+const MAX_MESSAGE = 8000;
+const NEEDS_EARLIER_TALK =
+  /^(?:yes|yep|no|nope|ok|okay|thanks|thank you|continue|go on|go ahead|proceed|try again|again|do it|same|undo that)\b(?:[\s,.;!]|$)/i;
+
+/** The user's own opening requests that concern the target, newest first. */
+export async function mineSessions(target: Target, wanted: number): Promise<Mined> {
+  const mined: Mined = { requests: [], secrets: 0, damaged: 0 };
+  const seen = new Set<string>();
+  const holdsSecret = async (message: string) => {
+    const found = (await findSecrets(message)).length > 0;
+    mined.secrets += Number(found);
+    return found;
+  };
+  for (const path of sessionFiles(target.place.root)) {
+    if (mined.requests.length >= wanted) break;
+    const session = attempt(() => statSync(path).size <= MAX_SESSION_BYTES && parseSession(readFileSync(path, 'utf8')));
+    if (!session) mined.damaged++;
+    const [first, second] = session && !session.isSubagent ? session.turns : [];
+    if (!session || !first || first.sent.trimStart().startsWith(ROLE_LINE) || first.typed.length > MAX_MESSAGE)
+      continue;
+
+    const request = target.taskIn
+      ? target.taskIn({ request: first.typed, skills: session.skills })
+      : standingAlone(first.typed);
+    const key = words(request ?? '').join(' ');
+    if (!request || seen.has(key) || !seen.add(key) || (await holdsSecret(request))) continue;
+    const next =
+      second && second.typed.length <= MAX_MESSAGE && !(await holdsSecret(second.typed)) ? second.typed : undefined;
+    mined.requests.push({ request, followUp: next && shorten(next, 1500) });
+  }
+  return mined;
+}
+
+function standingAlone(request: string): string | undefined {
+  const { length } = words(request);
+  const isCommand = /^\/[\w:.-]+(?:\s|$)/.test(request);
+  return length < 2 || isCommand || (length < 8 && NEEDS_EARLIER_TALK.test(request)) ? undefined : request;
+}
+
+/** A file's name starts with the time of its opening request. Subagents write one folder further down. */
+function sessionFiles(root: string | undefined): string[] {
+  const tmp = join(geminiHome(), 'tmp');
+  const belongs = (slug: string) => {
+    const project = textOf(join(tmp, slug, '.project_root')).trim();
+    return !root || slug === sha256(root) || (project !== '' && isWithin(realPath(root), realPath(project)));
+  };
+  return entriesOf(tmp)
+    .filter(({ name }) => belongs(name))
+    .flatMap(({ name: slug }) =>
+      entriesOf(join(tmp, slug, 'chats')).map(({ name }) => ({ name, path: join(tmp, slug, 'chats', name) })),
+    )
+    .filter(({ name }) => /^session-.*\.jsonl?$/.test(name))
+    .sort((a, b) => (a.name < b.name ? 1 : -1))
+    .map(({ path }) => path);
+}

@@ -1,0 +1,37 @@
+import type { Split, Task } from '../core/task.ts';
+
+export type TaskSets = Record<Split, Task[]>;
+
+/** Cuts the tasks 50/25/25 in the order of their hashes, so a set splits alike in every run. A row's own `split` wins. */
+export function splitTasks(tasks: Task[]): TaskSets {
+  const ordered = tasks.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  const free = ordered.filter(({ split }) => !split);
+  const { train, val } = splitSizes(free.length);
+  const drawn = new Map(
+    free.map((task, at): [Task, Split] => [task, at < train ? 'train' : at < train + val ? 'val' : 'holdout']),
+  );
+  const sets: TaskSets = { train: [], val: [], holdout: [] };
+  for (const task of ordered) {
+    const split = task.split ?? drawn.get(task) ?? 'train';
+    sets[split].push({ ...task, split });
+  }
+  // A set that is marked only as train and holdout lends a third of train.
+  if (!sets.val.length) {
+    sets.val = sets.train.splice(0, Math.floor(sets.train.length / 3)).map((task) => ({ ...task, split: 'val' }));
+  }
+  return sets;
+}
+
+export function splitSizes(total: number): Record<Split, number> {
+  const train = Math.max(Math.min(1, total), Math.floor(total / 2));
+  const val = Math.floor(total / 4);
+  return { train, val, holdout: total - train - val };
+}
+
+export function allTasks({ train, val, holdout }: TaskSets): Task[] {
+  return [...train, ...val, ...holdout];
+}
+
+export function sizesOf({ train, val, holdout }: TaskSets): Record<Split, number> {
+  return { train: train.length, val: val.length, holdout: holdout.length };
+}

@@ -1,0 +1,20 @@
+import { mergeRewrites } from '../block-merge.ts';
+import { crossOver } from '../crossover.ts';
+import type { Candidate, Search } from '../engine.ts';
+
+/**
+ * Joins two descendants of `base`: by their diffs where that works, and by a model where they clash or outgrow
+ * the allowance. Undefined if neither gives a text that passes the static gates.
+ */
+export async function merge(
+  search: Search,
+  base: Candidate,
+  first: Candidate,
+  second: Candidate,
+  spare: number,
+): Promise<Candidate | undefined> {
+  const text = mergeRewrites(base.text, first.text, second.text);
+  if (text === first.text) return first;
+  if (text && !(await search.proposer.objection(text))) return { text, reason: 'Merged', parents: [first, second] };
+  return search.remaining() > spare ? crossOver(search, first, second) : undefined;
+}

@@ -1,0 +1,24 @@
+import type { Finding, Transcript } from '../../agents/agent.ts';
+import type { Check } from '../../core/task.ts';
+
+interface Common {
+  name: string;
+  /** `limit` is a whole number that doing nothing stays within. */
+  value: 'literal' | 'limit' | 'other' | 'none';
+  /** How a helper model writes one. A type without it is never accepted from a model. */
+  usage?: string;
+  /** Completes "should" and "should not". */
+  claim(check: Check): string;
+  /** Why the check is malformed, if it is. */
+  problem?(check: Check): string | undefined;
+}
+
+export type CheckType = Common &
+  (
+    | { looksAt: 'answer' | 'trace'; test(check: Check, transcript: Transcript): Finding }
+    | { looksAt: 'workspace'; inspect(check: Check, workspace: string): Promise<Finding> }
+  );
+
+export function shown({ value = '' }: Check): string {
+  return `"${value}"`;
+}

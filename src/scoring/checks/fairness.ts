@@ -1,0 +1,20 @@
+import type { Check } from '../../core/task.ts';
+import { words } from '../../core/text.ts';
+import { checkProblem, isNegated, typeOf } from './registry.ts';
+
+/**
+ * The checks of a generated row that are fair. The search would learn an invented limit or phrase as a rule,
+ * so what a check demands must be stated by the file or the task.
+ */
+export function fairChecks(checks: Check[], stated: string): Check[] {
+  const known = new Set([...words(stated), ...(stated.match(/\d+/g) ?? [])]);
+  const sound = checks.filter((check) => !checkProblem(check) && typeOf(check).usage);
+  const demanded = sound.filter((check) => !isNegated(check) && typeOf(check).value === 'literal');
+  return sound.filter((check) => {
+    const { value = '' } = check;
+    const kind = typeOf(check).value;
+    if (kind === 'limit' || demanded.includes(check)) return words(value).every((word) => known.has(word));
+    // Forbidding "npm add" would fail the right answer, "pnpm add".
+    return kind !== 'literal' || !demanded.some((other) => other.value?.toLowerCase().includes(value.toLowerCase()));
+  });
+}

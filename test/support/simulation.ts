@@ -1,0 +1,99 @@
+import { applyRun } from '../../src/apply/apply.ts';
+import { resolveOptions } from '../../src/cli/options.ts';
+import { seededRandom } from '../../src/core/random.ts';
+import { evolve } from '../../src/evolve/evolve.ts';
+import { findRun } from '../../src/runs/store.ts';
+import { loadTarget } from '../../src/targets/load.ts';
+import { jsonl, makeSandbox } from './sandbox.ts';
+import { SimulatedModel } from './simulated-model.ts';
+import { goldenRows, trueScore } from './worlds.ts';
+
+export const GLOBAL = '.gemini/GEMINI.md';
+
+/**
+ * The simulated model as an agent in this process, for statistics over many runs. Every call takes one latency
+ * of a virtual clock. `fault(request, clock)` may fail a call.
+ */
+export function instantAgent(model, fault = (_request, _clock) => undefined) {
+  const clock = { latencies: 0, calls: 0 };
+  let inFlight = [];
+  const tick = () => {
+    const done = inFlight;
+    inFlight = [];
+    clock.latencies++;
+    for (const finish of done) finish();
+  };
+  return {
+    clock,
+    notices: [],
+    close() {},
+    async run(request) {
+      clock.calls++;
+      await new Promise((finish) => inFlight.push(finish) === 1 && setImmediate(tick));
+      const failure = fault(request, clock);
+      if (failure) return { fault: { message: 'simulated fault', requests: 1, ...failure } };
+      const context = Object.values(request.trial?.files ?? {}).join('\n');
+      const answer = model.reply({ context, prompt: request.trial?.prompt ?? request.prompt });
+      return {
+        transcript: {
+          answer,
+          stop: 'done',
+          models: [request.model],
+          requests: 1,
+          tokens: Math.round(context.length / 4),
+        },
+      };
+    },
+  };
+}
+
+export function passingFaults(share, seed) {
+  const random = seededRandom('faults', seed);
+  return () =>
+    random.next() < share ? { cause: random.pick(['rate-limit', 'service', 'service', 'timeout']) } : undefined;
+}
+
+/** Runs `work` with a scratch home as the process's own. */
+export async function inScratchHome(work) {
+  const box = await makeSandbox();
+  const leave = box.enter();
+  try {
+    return await work(box);
+  } finally {
+    leave();
+    box.close();
+  }
+}
+
+/** A job on the world's baseline. `tasks` golden rows are written, unless it is 0, which means synthetic. */
+export function simulatedJob(box, { world, seed, tasks = 40, flags = {}, mess = 0, fault = undefined }) {
+  const target = loadTarget(box.write(GLOBAL, world.baseline));
+  const evalDataset = tasks ? box.write('tasks.jsonl', jsonl(goldenRows(world, tasks, seed))) : undefined;
+  const options = resolveOptions({ seed, evalDataset, output: box.path('output'), ...flags }, target);
+  return {
+    target,
+    options,
+    agent: instantAgent(new SimulatedModel({ world, seed, mess }), fault),
+    emit() {},
+    wait: async () => {},
+  };
+}
+
+/** One whole `evolve --apply`. The gain is that of the file left on disk, in points. */
+export function simulate(settings) {
+  return inScratchHome(async (box) => {
+    const { world } = settings;
+    const job = simulatedJob(box, settings);
+    const result = await evolve(job);
+    if (result.verdict.outcome === 'accepted') await applyRun(findRun(result.run.folder));
+    const left = box.read(GLOBAL);
+    const gain = 100 * (trueScore(world, left) - trueScore(world, world.baseline));
+    return { result, left, gain, overwritten: left !== world.baseline, ...job.agent.clock };
+  });
+}
+
+export async function overSeeds(count, run, first = 1) {
+  const results = [];
+  for (let seed = first; seed < first + count; seed++) results.push(await run(seed));
+  return results;
+}
