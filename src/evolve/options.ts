@@ -24,8 +24,8 @@ export interface Options extends AgentOptions, ScoringOptions, EngineOptions {
   output: string;
   apply: boolean;
   dryRun: boolean;
-  /** Set by a trigger: the size of the user's own last text, and this try's part of the 5%. */
-  unattended?: { growthBase: number; share: number };
+  /** Set by a trigger: the hash and size of the user's own last text, and this try's part of the 5%. */
+  unattended?: { userHash: string; growthBase: number; share: number };
   /** For `eval`. */
   against?: string;
   repeat: number;

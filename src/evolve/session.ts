@@ -109,7 +109,11 @@ function open(job: Job, kind: Run['job'], agent: Agent): Session {
   const { target, options, emit, resume, meter, wait } = job;
   const run = resume
     ? reopen(resume, target)
-    : createRun(target, options.output, { job: kind, unattended: options.unattended !== undefined });
+    : createRun(target, options.output, {
+        job: kind,
+        unattended: options.unattended !== undefined,
+        userHash: options.unattended?.userHash,
+      });
   if (!resume) writeRecord(join(run.folder, OPTIONS_FILE), options);
   saveRun(run);
   emit({ type: 'started', run, resumed: resume !== undefined });

@@ -79,7 +79,7 @@ export class StaticGates {
       {
         name: 'growth_limit',
         passed: size <= this.#growthLimit,
-        detail: `${signed(growth)}%, at most ${maxGrowthPercent}%`,
+        detail: `${signed(growth)}%${growthBase < KB ? ' of 1 KB' : ''}, at most ${maxGrowthPercent}%`,
       },
       ...(minShrinkPercent ? [{ name: 'smaller', passed: size <= this.#shrinkLimit, detail: saved }] : []),
       {

@@ -20,6 +20,8 @@ export interface Run {
   realTarget: string;
   baselineHash: string;
   unattended: boolean;
+  /** For an unattended run: the last text that the user wrote, whose tries it counts towards. */
+  userHash?: string;
   startedAt: number;
   /** When it last started or resumed. */
   activeAt: number;
@@ -27,7 +29,7 @@ export interface Run {
   end?: { outcome: Outcome | 'dry run' | 'failed'; gain?: number; calls: number; evolvedHash?: string };
 }
 
-export function createRun(target: Target, output: string, about: Pick<Run, 'job' | 'unattended'>): Run {
+export function createRun(target: Target, output: string, about: Pick<Run, 'job' | 'unattended' | 'userHash'>): Run {
   if (makePrivateFolder(output)) ignoreInGit(output);
   const realTarget = realPath(target.path);
   const name = claimName(output, target.name.replace(/[^\p{L}\p{N}._-]+|^\./gu, '-').slice(0, 80), realTarget);
@@ -109,6 +111,6 @@ function claimName(output: string, name: string, realTarget: string): string {
   return name;
 }
 
-function ignoreInGit(folder: string): void {
+export function ignoreInGit(folder: string): void {
   writeFile(join(folder, '.gitignore'), `${OUTPUT_MARK}\n*\n`);
 }

@@ -10,7 +10,7 @@ const TURN_LIMIT_EXIT = 53;
 export function readOutcome(result: ProcessResult, { trace, maxTurns }: { trace: boolean; maxTurns: number }): Outcome {
   const json = parseJsonOutput(trace ? '' : result.stdout, result.stderr);
   const { complete, error = json.error, ...output } = trace ? parseStreamOutput(result.stdout) : json;
-  const retries = result.stderr.match(/^Attempt \d+ failed.*/gm) ?? [];
+  const retries = result.stderr.match(/^Attempt \d+ failed.*(?:\n.*)??Retrying/gm) ?? [];
   const counted = complete && !trace;
   const requests = Math.max(1, output.requests) + (counted ? 0 : retries.length);
 

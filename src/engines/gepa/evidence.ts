@@ -16,8 +16,10 @@ interface Tally {
 
 const NONE: Tally = { weight: 0, total: 0, failures: [], tries: 0 };
 const KEPT_FAILURES = 3;
-/** What earlier trials still count for after a rewrite aimed at their demand. */
-const FADE = 0.15;
+/** What earlier trials still count for after a rewrite. */
+const FADE = { aimedAt: 0.15, other: 0.6 };
+/** With less weight than this, a demand's failures are too stale to reflect on; it is tried again first. */
+const FRESH = 0.5;
 /** A demand that is met less often than this is worth a rewrite. */
 const WEAK = 0.72;
 const WEAK_IF_UNTRIED = 0.85;
@@ -58,9 +60,15 @@ export class Evidence {
     return this;
   }
 
-  fade(labels: string[]): void {
-    for (const label of labels)
-      this.#update(label, ({ weight, total }) => ({ weight: weight * FADE, total: total * FADE }));
+  /** The text has changed, above all where it concerns `aims`. */
+  fade(aims: string[]): void {
+    for (const label of this.#tallies.keys()) {
+      this.#update(label, ({ weight, total }) => {
+        // A rewrite often mends more than it aimed at, so old failures fade a little everywhere.
+        const share = aims.includes(label) ? FADE.aimedAt : total / weight < WEAK ? FADE.other : 1;
+        return { weight: weight * share, total: total * share };
+      });
+    }
   }
 
   countTry(labels: string[]): void {
@@ -81,7 +89,7 @@ export class Evidence {
   weaknesses(): string[] {
     const weak = [...this.#tallies].filter(
       ([, { failures, tries, total, weight }]) =>
-        failures.length && tries < MOST_TRIES && total / weight < (tries ? WEAK : WEAK_IF_UNTRIED),
+        failures.length && weight >= FRESH && tries < MOST_TRIES && total / weight < (tries ? WEAK : WEAK_IF_UNTRIED),
     );
     const rate = this.rates();
     return rankBy(weak, ([label, { tries }]) => (1 - rate(label)) * 0.8 ** tries).map(([label]) => label);

@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { API_ERRORS } from '../support/loopback.ts';
+import { BASELINE, easyWin, learner, occurrences, RULE, sandbox, snapshot } from '../support/testing.ts';
+
+const real = true;
+
+test('evolve runs end to end on the real CLI, and without --apply leaves ~/.gemini byte for byte', async () => {
+  const box = await easyWin({ real });
+  const teach = learner();
+  // An unpaid key has no Pro model.
+  box.api.script = (request) => (request.model.includes('pro') ? API_ERRORS.noAccess : teach(request));
+  const before = snapshot(box.path('.gemini'));
+
+  const { exitCode, all } = await box.evolve(['--concurrency', 3]);
+  expect(all).toContain('gemini-3.1-pro-preview is not available; using gemini-3-flash-preview instead');
+  expect(all).toContain('Verdict: accepted');
+  expect(exitCode).toBe(0);
+  expect(snapshot(box.path('.gemini'))).toEqual(before);
+  expect(box.list('../tmp')).toEqual([]);
+
+  const trials = box.api.requests.filter(({ role }) => role === 'task');
+  expect(new Set(trials.map(({ context }) => occurrences(context, BASELINE.trim())))).toEqual(new Set([1]));
+  expect(trials.slice(-24).filter(({ context }) => context.includes(RULE))).toHaveLength(12);
+});
+
+test('doctor passes on a working set-up', async () => {
+  const box = await sandbox({ real });
+  const { exitCode, stdout } = await box.cli(['doctor']);
+  expect(stdout.split('\n').map((line) => line.split(':')[0])).toEqual([
+    'PASS cli',
+    'PASS login',
+    'PASS model',
+    'PASS model',
+    'PASS canary',
+  ]);
+  expect(exitCode).toBe(0);
+});
