@@ -3,6 +3,7 @@ import { concreteModel } from '../agents/gemini/overlay-settings.ts';
 import { absolutePath, DEFAULT_MODELS, variable } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { BUDGETS, type Options } from '../evolve/options.ts';
+import { engineFor } from '../evolve/plan.ts';
 import { settingsAt } from '../targets/settings.ts';
 import type { Target } from '../targets/target.ts';
 import { DEFAULTS, type Flags } from './flags.ts';
@@ -56,6 +57,11 @@ export function resolveOptions(flags: Flags, target: Pick<Target, 'place' | 'max
     repeat: flags.repeat ?? 1,
     minScore: flags.minScore,
   };
+}
+
+/** For a command with many targets, or none yet: a mistake in the flags is told once, and at once. */
+export function checkFlags(flags: Flags): void {
+  engineFor(resolveOptions(flags, { place: {}, maxBytes: 0 }));
 }
 
 function resolveModels({ model, reflectionModel }: Flags, { place }: Pick<Target, 'place'>): Options['models'] {

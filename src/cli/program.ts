@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { declare, exitingWith, givenOptions, withExamples } from './declare.ts';
 import { typeOption, withSearchFlags, withTrialFlags } from './flags.ts';
+import { declareRepo } from './repo-program.ts';
+import { declareTriggers } from './trigger-program.ts';
 import { score, seconds, text, wholeNumber } from './values.ts';
 
 /** Only declares flags. Each command's code loads when it runs, which keeps `--help` quick. */
@@ -84,5 +86,7 @@ export function buildProgram(): Command {
     .option('--timeout <seconds>', 'for one call (90)', seconds(0.1))
     .action(exitingWith(async (flags) => (await import('./commands/doctor.ts')).run(flags)));
 
+  declareTriggers(program);
+  declareRepo(program);
   return program;
 }

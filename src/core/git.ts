@@ -21,7 +21,10 @@ export async function git(cwd: string, args: string[], { env, input, seeHooks }:
     input,
     env: { ...environmentWithout(GIT_CONTEXT), GIT_OPTIONAL_LOCKS: '0', ...env },
   });
-  if (exitCode !== 0) throw new InputError(`git ${args[0]} failed in ${cwd}: ${oneLine(stderr, 400)}`);
+  if (exitCode !== 0)
+    throw new InputError(
+      `git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))} failed in ${cwd}: ${oneLine(stderr, 400)}`,
+    );
   return stdout.replace(/\n$/, '');
 }
 

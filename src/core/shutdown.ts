@@ -1,6 +1,7 @@
 import { attempt, EXIT } from './errors.ts';
 
 const cleanups = new Set<() => void>();
+const ignored = new Set<string>();
 let onSignal = (): void => process.exit(EXIT.interrupted);
 
 process.on('exit', () => {
@@ -15,7 +16,11 @@ export function atExit(cleanup: () => void): () => void {
 }
 
 export function exitOnSignals(): void {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => onSignal());
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => ignored.has(signal) || onSignal());
+}
+
+export function outliveTerminal(): void {
+  ignored.add('SIGHUP');
 }
 
 /** Lets a command that runs until told to stop end in its own way. A second signal exits at once. */

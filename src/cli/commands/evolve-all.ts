@@ -14,7 +14,7 @@ import { discover } from '../../targets/discover.ts';
 import { openTarget } from '../../targets/load.ts';
 import type { Flags } from '../flags.ts';
 import { type Application, applyResult, asJson, sayNextStep, withProgress } from '../job.ts';
-import { resolveOptions } from '../options.ts';
+import { checkFlags, resolveOptions } from '../options.ts';
 import { checkType } from '../target-type.ts';
 
 interface Entry {
@@ -31,8 +31,7 @@ interface Entry {
 
 export async function run(flags: Flags): Promise<number> {
   const type = checkType(flags.type ?? 'instructions');
-  // A mistake in the flags is told once, not for each target.
-  resolveOptions(flags, { place: {}, maxBytes: 0 });
+  checkFlags(flags);
   const entries: Entry[] = [];
   for (const { path } of discover(type)) entries.push(await prepare(path, flags));
   if (!entries.length) {

@@ -1,0 +1,58 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { build, parse } from 'plist';
+import { InputError } from '../core/errors.ts';
+import { runProcess } from '../core/process.ts';
+import { writeFile } from '../core/stored.ts';
+import { oneLine } from '../core/text.ts';
+import { logPaths } from './log.ts';
+import type { Timetable } from './schedule.ts';
+
+const LABEL = 'com.gemini-evolve.scheduled';
+
+export const launchd: Timetable = {
+  async install({ command, env }, hours) {
+    const { decisions, errors } = logPaths();
+    const job = {
+      Label: LABEL,
+      ProgramArguments: command,
+      EnvironmentVariables: env,
+      StartInterval: hours * 3600,
+      ProcessType: 'Background',
+      StandardOutPath: decisions,
+      StandardErrorPath: errors,
+    };
+    await unload();
+    writeFile(plistPath(), build(job), 0o644);
+    const { exitCode, stderr } = await runProcess('launchctl', ['bootstrap', domain(), plistPath()]);
+    if (exitCode !== 0)
+      throw new InputError(
+        `${plistPath()} was written, but launchd did not load it: ${oneLine(stderr)}. It loads at your next login.`,
+      );
+    return plistPath();
+  },
+  async interval() {
+    if (!existsSync(plistPath())) return undefined;
+    return (parse(readFileSync(plistPath(), 'utf8')) as { StartInterval: number }).StartInterval / 3600;
+  },
+  async remove() {
+    if (!existsSync(plistPath())) return false;
+    await unload();
+    rmSync(plistPath());
+    return true;
+  },
+};
+
+function plistPath(): string {
+  return join(homedir(), 'Library', 'LaunchAgents', `${LABEL}.plist`);
+}
+
+function domain(): string {
+  return `gui/${process.getuid?.()}`;
+}
+
+/** It fails if the job is not loaded, which is just as good. */
+function unload(): Promise<unknown> {
+  return runProcess('launchctl', ['bootout', `${domain()}/${LABEL}`]);
+}

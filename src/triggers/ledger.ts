@@ -1,0 +1,34 @@
+import type { Meter } from '../agents/scheduler.ts';
+import { statePath } from '../core/config.ts';
+import { sum } from '../core/lists.ts';
+import { appendLine, checkFormat, FORMAT, readLines, writeFile } from '../core/stored.ts';
+
+const DAY_MS = 24 * 3600 * 1000;
+
+interface Entry {
+  format_version: number;
+  time: number;
+  requests: number;
+}
+
+/** The API requests of all unattended runs in the last 24 hours. Open it only under the lock that those runs share. */
+export function openLedger(dailyRequests: number): Meter {
+  const path = statePath('requests.jsonl');
+  const isRecent = ({ time }: Entry) => time > Date.now() - DAY_MS;
+  const entries = readLines<Entry>(path).filter(isRecent);
+  for (const entry of entries) checkFormat(path, entry.format_version);
+  writeFile(path, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
+  return {
+    refusal() {
+      const used = sum(entries.filter(isRecent).map(({ requests }) => requests));
+      return used < dailyRequests
+        ? undefined
+        : `${used} requests in 24 hours have reached --daily-requests ${dailyRequests}.`;
+    },
+    record(requests) {
+      const entry = { format_version: FORMAT, time: Date.now(), requests };
+      entries.push(entry);
+      appendLine(path, JSON.stringify(entry));
+    },
+  };
+}
