@@ -17,12 +17,12 @@ export function restoreDropped(before: string, after: string): string {
   const fates = fatesOf(old, rewritten);
   const dropped = old.map((block, at) => (fates[at]?.becomes || survives(block) ? undefined : block));
   if (!dropped.some(Boolean)) return after;
-  // Next to a restored block, the blank lines are those of the old text.
+  // After a restored block, the blank lines are those of the old text.
   const blocks = fates.flatMap(({ inserted, becomes }, at) => {
-    const kept = becomes && dropped[at + 1] ? { ...becomes, gap: old[at]?.gap ?? '' } : becomes;
+    const kept = becomes && dropped[at - 1] && !inserted.length ? { ...becomes, gap: old[at]?.gap ?? '' } : becomes;
     return [...inserted, kept ?? dropped[at] ?? []].flat();
   });
-  return endingLike(before, blocks);
+  return fromBlocks(blocks, before);
 }
 
 /**
@@ -51,11 +51,9 @@ export function mergeRewrites(base: string, first: string, other: string): strin
     const added = offered.filter(isNew);
     taken += added.length + Number(take);
     clashes += Number(theyChanged && !moved && !take);
-    return [...inserted, ...added, (take ? alternative : becomes) ?? []].flat();
+    const kept = take ? alternative : becomes;
+    // The blank lines after their new block are theirs too.
+    return [...inserted, ...added, ...(kept ? [{ ...kept, gap: (added.length ? alternative : kept)?.gap ?? '' }] : [])];
   });
-  return clashes > taken + 1 ? undefined : endingLike(base, blocks);
-}
-
-function endingLike(text: string, blocks: Block[]): string {
-  return fromBlocks(blocks).trimEnd() + text.slice(text.trimEnd().length);
+  return clashes > taken + 1 ? undefined : fromBlocks(blocks, base);
 }

@@ -1,10 +1,10 @@
 import { diffArrays } from 'diff';
 import { words } from '../core/text.ts';
 
-/** A list item, a heading, a paragraph's sentence lines or a fenced piece of code, and the blank lines after it. */
+/** A list item, a heading, a paragraph's sentence lines or a fenced piece of code, and the blank lines before it. */
 export interface Block {
-  body: string;
   gap: string;
+  body: string;
 }
 
 /** What became of one block of a text in a rewrite of it. */
@@ -20,25 +20,29 @@ const ENDS_BLOCK = /^\s*(?:#|---)|(?:[.!?。！？]|-->)\s*$/;
 /** Past this, a hunk is a rewrite of its own and is paired in order. */
 const MOST_ALIGNED = 10_000;
 
+/** White space at the end of the text belongs to no block. */
 export function toBlocks(text: string): Block[] {
   const blocks: Block[] = [];
   let fence: string | undefined;
   let previous = '';
-  for (const line of text.split('\n')) {
+  let gap = '';
+  for (const line of text.trimEnd().split('\n')) {
     const last = blocks.at(-1);
     const mark = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
     const continues = fence || (!STARTS_BLOCK.test(line) && (/^\s/.test(line) || !ENDS_BLOCK.test(previous)));
-    if (last && !fence && !line.trim()) last.gap += `\n${line}`;
-    else if (last && !last.gap && continues) last.body += `\n${line}`;
-    else blocks.push({ body: line, gap: '' });
+    const isBlank = !fence && !line.trim();
+    if (last && !isBlank && !gap && continues) last.body += `\n${line}`;
+    else if (!isBlank) blocks.push({ gap, body: line });
+    gap = isBlank ? `${gap}${line}\n` : '';
     if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
     previous = line;
   }
   return blocks;
 }
 
-export function fromBlocks(blocks: Block[]): string {
-  return blocks.map(({ body, gap }) => body + gap).join('\n');
+/** A text that ends the way `like` does. */
+export function fromBlocks(blocks: Block[], like: string): string {
+  return blocks.map(({ gap, body }) => gap + body).join('\n') + like.slice(like.trimEnd().length);
 }
 
 /** One fate for each block of `before`, and a last one for what was added at the end. */

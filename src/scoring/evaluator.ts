@@ -44,6 +44,10 @@ export function isJudged(task: Task, { llmJudge }: ScoringOptions): boolean {
   return llmJudge !== false && needsGrade(task, llmJudge);
 }
 
+function identityOf({ text, task }: Attempt): string {
+  return fingerprint([text, task.key]);
+}
+
 /** Runs texts on tasks and scores the answers. It is the only place that does. */
 export class Evaluator {
   readonly #parts: Parts;
@@ -60,7 +64,7 @@ export class Evaluator {
   /** An attempt that was made before is not made again, unless `fresh` asks for it. */
   readonly evaluate: Evaluate = async (attempts, { fresh, role } = {}) => {
     if (fresh) return this.#run(attempts, role ?? 'trial');
-    const keyed = attempts.map((attempt) => ({ attempt, key: fingerprint(attempt) }));
+    const keyed = attempts.map((attempt) => ({ attempt, key: identityOf(attempt) }));
     const unknown = new Map(keyed.filter(({ key }) => !this.#known.has(key)).map(({ key, attempt }) => [key, attempt]));
     const running = this.#run([...unknown.values()], role ?? 'trial');
     for (const [at, key] of [...unknown.keys()].entries())
@@ -75,7 +79,7 @@ export class Evaluator {
     const { scheduler, model, options } = this.#parts;
     const calls = attempts.map((attempt) => ({
       request: { role, model, trial: this.#setUp(attempt) },
-      identity: attempt,
+      identity: identityOf(attempt),
     }));
     const transcripts = await scheduler.callAll(calls, Math.ceil((attempts.length - 1) / 4));
     const cases = attempts.map((attempt, at) => transcripts[at] && { ...attempt, transcript: transcripts[at] });

@@ -41,7 +41,7 @@ export function parseJsonOutput(stdout: string, stderr: string): CliOutput {
 
 /** Warnings may stand before and after it. */
 function lastObject(text: string): z.infer<typeof output> | undefined {
-  for (const [json] of [...text.matchAll(/^(?:\[ERROR\] )?\{(?:.*\}$|\r?\n[\s\S]*?^\})/gm)].reverse()) {
+  for (const [json] of [...text.matchAll(/(?<![^\n])(?:\[ERROR\] )?\{(?:[^\n]*\}|\r?\n[\s\S]*?\n\})/g)].reverse()) {
     const { data } = output.safeParse(attempt(() => JSON.parse(json.slice(json.indexOf('{')))));
     if (data?.response !== undefined || data?.error) return data;
   }

@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { API_ERRORS } from '../support/loopback.ts';
+import { BASELINE, EVOLVED, easyWin, GLOBAL, sandbox } from '../support/testing.ts';
+
+async function threeTargets(settings) {
+  const box = await easyWin(settings);
+  box.write(GLOBAL, '@only-imports.md\n');
+  for (const folder of ['ws/app', 'code/app']) box.write(`${folder}/GEMINI.md`, BASELINE);
+  return Object.assign(box, { all: (...flags) => box.cli(['evolve-all', '--eval-dataset', box.tasks, ...flags]) });
+}
+
+test('one failing target stops no other, and namesakes get folders of their own', async () => {
+  const box = await threeTargets();
+  const { stdout, stderr, exitCode } = await box.all('--apply');
+  expect(stderr.split('\n')[0]).toBe('3 targets, at most 400 calls.');
+  expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, 'Summary: 2/3 targets improved']);
+  expect(['ws', 'code'].map((folder) => box.read(`${folder}/app/GEMINI.md`))).toEqual([EVOLVED, EVOLVED]);
+  expect(box.list('output')).toEqual(['.gitignore', 'app', expect.stringMatching(/^app-\w{6}$/)]);
+});
+
+test('--max-calls caps the whole run', async () => {
+  const box = await threeTargets();
+  const entries = JSON.parse((await box.all('--max-calls', 60, '--json')).stdout);
+  expect(entries.map(({ verdict }) => verdict)).toEqual([undefined, 'accepted', undefined]);
+  expect(box.api.requests.length).toBeLessThanOrEqual(60);
+});
+
+test('a spent quota stops the rest, with exit 3', async () => {
+  const box = await threeTargets({ script: () => API_ERRORS.dailyQuota });
+  expect(await box.all('--concurrency', 1)).toMatchObject({
+    exitCode: 3,
+    stdout: expect.stringContaining('not started'),
+  });
+  expect(box.api.requests).toHaveLength(1);
+});
+
+test('with nothing to do it says so; GEMINI_EVOLVE_PROJECT_PATHS names other folders', async () => {
+  const box = await sandbox();
+  box.write('other/app/.gemini/commands/a.toml', 'prompt = ');
+  expect(await box.cli(['evolve-all', '--type', 'commands'])).toMatchObject({
+    exitCode: 0,
+    stdout: 'No commands targets found.',
+  });
+  const env = { GEMINI_EVOLVE_PROJECT_PATHS: '~/none:~/other' };
+  expect(await box.cli(['evolve-all', '--type', 'commands'], { env })).toMatchObject({
+    exitCode: 2,
+    stdout: expect.stringContaining('Summary: 0/1'),
+  });
+});
