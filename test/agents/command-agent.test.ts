@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { jsonl } from '../support/sandbox.ts';
-import { agentFor, doneRows, sandbox } from '../support/testing.ts';
+import { doneRows } from '../support/scripts.ts';
+import { agentFor, sandbox } from '../support/testing.ts';
 
 async function project() {
   const box = await sandbox();

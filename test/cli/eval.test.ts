@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
 import { jsonl } from '../support/sandbox.ts';
+import { BASELINE, doneRows, EVOLVED, RULE } from '../support/scripts.ts';
 import { between } from '../support/simulated-model.ts';
-import { BASELINE, doneRows, EVOLVED, easyWin, RULE } from '../support/testing.ts';
+import { easyWin } from '../support/testing.ts';
 
 /** A project whose last commit has the rule that its working copy has lost. */
 async function regressed(settings) {

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-import { BASELINE, EVOLVED, easyWin, GLOBAL, sandbox } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { BASELINE, EVOLVED } from '../support/scripts.ts';
+import { easyWin, sandbox } from '../support/testing.ts';
 
 async function threeTargets(settings) {
   const box = await easyWin(settings);

@@ -2,20 +2,10 @@ import { chmodSync, lstatSync, readFileSync, renameSync, statSync, symlinkSync }
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-import { jsonl, ROOT } from '../support/sandbox.ts';
+import { GLOBAL, jsonl, ROOT } from '../support/sandbox.ts';
+import { BASELINE, doneRows, EVOLVED, learner, never, RULE } from '../support/scripts.ts';
 import { between } from '../support/simulated-model.ts';
-import {
-  BASELINE,
-  doneRows,
-  EVOLVED,
-  easyWin,
-  GLOBAL,
-  isRunning,
-  learner,
-  never,
-  RULE,
-  sandbox,
-} from '../support/testing.ts';
+import { easyWin, isRunning, sandbox } from '../support/testing.ts';
 
 const modelsOf = (box, role) => [
   ...new Set(box.api.requests.filter((request) => request.role === role).map(({ model }) => model)),

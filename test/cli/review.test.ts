@@ -2,8 +2,9 @@ import { appendFileSync, existsSync, renameSync, rmSync, symlinkSync } from 'nod
 
 import { describe, expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-
-import { BASELINE, EVOLVED, easyWin, GLOBAL, learner, never, sandbox } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { BASELINE, EVOLVED, learner, never } from '../support/scripts.ts';
+import { easyWin, sandbox } from '../support/testing.ts';
 
 const listed = async (box) => JSON.parse((await box.cli(['runs', '--json'], { cwd: '/' })).stdout);
 

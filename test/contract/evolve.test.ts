@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-import { BASELINE, easyWin, learner, occurrences, RULE, sandbox, snapshot } from '../support/testing.ts';
+import { BASELINE, learner, RULE } from '../support/scripts.ts';
+import { easyWin, occurrences, sandbox, snapshot } from '../support/testing.ts';
 
 const real = true;
 

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-import { agentFor, GLOBAL, never, sandbox } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { never } from '../support/scripts.ts';
+import { agentFor, sandbox } from '../support/testing.ts';
 
 const real = true;
 

@@ -1,7 +1,9 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { agentFor, callsInTurn, GLOBAL, sandbox, snapshot } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { callsInTurn } from '../support/scripts.ts';
+import { agentFor, sandbox, snapshot } from '../support/testing.ts';
 
 const real = true;
 

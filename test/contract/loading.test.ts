@@ -1,6 +1,8 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { agentFor, callsInTurn, GLOBAL, occurrences, sandbox } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { callsInTurn } from '../support/scripts.ts';
+import { agentFor, occurrences, sandbox } from '../support/testing.ts';
 
 const real = true;
 const skillFile = (description, body) => `---\nname: notes\ndescription: ${description}\n---\n${body}\n`;

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { mineSessions } from '../../src/datasets/sessions.ts';
 import { loadTarget } from '../../src/targets/load.ts';
-import { jsonl } from '../support/sandbox.ts';
-import { GLOBAL, sandbox } from '../support/testing.ts';
+import { GLOBAL, jsonl } from '../support/sandbox.ts';
+import { sandbox } from '../support/testing.ts';
 
 const savedRows = (box) =>
   box

@@ -4,7 +4,8 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { readGolden } from '../../src/datasets/golden.ts';
 import { jsonl, ROOT } from '../support/sandbox.ts';
-import { callsInTurn, doneRows, learner, RULE, sandbox, snapshot } from '../support/testing.ts';
+import { callsInTurn, doneRows, learner, RULE } from '../support/scripts.ts';
+import { sandbox, snapshot } from '../support/testing.ts';
 
 async function exampleIn(name, settings) {
   const box = await sandbox(settings);

@@ -6,7 +6,8 @@ import { StaticGates } from '../../src/gates/static.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { acceptanceRate, scriptedTrials } from '../support/gate-trials.ts';
 import { fc, forAll } from '../support/property.ts';
-import { GLOBAL, sandbox, task } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { sandbox, task } from '../support/testing.ts';
 
 describe('static gates', () => {
   async function gatesOn(baseline, tasks = []) {

@@ -7,7 +7,8 @@ import { SELECTIONS } from '../../src/repo/selection.ts';
 import { protects } from '../../src/repo/step.ts';
 import { fc, forAll } from '../support/property.ts';
 import { ROOT } from '../support/sandbox.ts';
-import { callsInTurn, isRunning, sandbox, snapshot } from '../support/testing.ts';
+import { callsInTurn } from '../support/scripts.ts';
+import { isRunning, sandbox, snapshot } from '../support/testing.ts';
 
 const INCREMENT = 'echo $((GEMINI_EVOLVE_PARENT_SCORE + 1)) > n';
 

@@ -2,7 +2,8 @@ import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/core/process.ts';
-import { easyWin, learner } from '../support/testing.ts';
+import { learner } from '../support/scripts.ts';
+import { easyWin } from '../support/testing.ts';
 
 const executablePath = ['chromium', 'chromium-browser', 'google-chrome'].map(findProgram).find(Boolean);
 if (!executablePath && process.env.REQUIRE_ALL_TESTS) throw new Error('Chromium is not installed.');

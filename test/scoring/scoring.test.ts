@@ -3,9 +3,9 @@ import { describe, expect, test } from 'vitest';
 import { inspectWorkspace, runCheck } from '../../src/scoring/checks/registry.ts';
 import { readGrades } from '../../src/scoring/judge.ts';
 import { keywordGrade, marksFor, needsGrade } from '../../src/scoring/marks.ts';
-import { jsonl } from '../support/sandbox.ts';
+import { GLOBAL, jsonl } from '../support/sandbox.ts';
 import { between } from '../support/simulated-model.ts';
-import { GLOBAL, sandbox, task } from '../support/testing.ts';
+import { sandbox, task } from '../support/testing.ts';
 
 const transcript = {
   answer: ' Use pnpm add zod.\n',

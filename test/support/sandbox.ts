@@ -19,7 +19,9 @@ export const MAIN = join(ROOT, 'dist', 'cli', 'main.js');
 export const REAL_CLI = process.env.GEMINI_BIN_FOLDER ?? join(ROOT, 'node_modules', '.bin');
 export const STAND_IN = join(import.meta.dirname, 'bin');
 
-export const OFFLINE_SETTINGS = {
+export const GLOBAL = '.gemini/GEMINI.md';
+
+const OFFLINE_SETTINGS = {
   security: { auth: { selectedType: 'gemini-api-key' } },
   privacy: { usageStatisticsEnabled: false },
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },

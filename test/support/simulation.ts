@@ -4,11 +4,9 @@ import { seededRandom } from '../../src/core/random.ts';
 import { evolve } from '../../src/evolve/evolve.ts';
 import { findRun } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
-import { jsonl, makeSandbox } from './sandbox.ts';
+import { GLOBAL, jsonl, makeSandbox } from './sandbox.ts';
 import { SimulatedModel } from './simulated-model.ts';
 import { goldenRows, trueScore } from './worlds.ts';
-
-export const GLOBAL = '.gemini/GEMINI.md';
 
 /**
  * The simulated model as an agent in this process, for statistics over many runs. Every call takes one latency

@@ -6,11 +6,8 @@ import { createAgent } from '../../src/agents/registry.ts';
 import { resolveOptions } from '../../src/cli/options.ts';
 import { readRow } from '../../src/datasets/rows.ts';
 import { loadTarget } from '../../src/targets/load.ts';
-import { jsonl, makeSandbox } from './sandbox.ts';
-import { between } from './simulated-model.ts';
-import { GLOBAL } from './simulation.ts';
-
-export { GLOBAL };
+import { GLOBAL, jsonl, makeSandbox } from './sandbox.ts';
+import { BASELINE, doneRows, learner } from './scripts.ts';
 
 /** A sandbox that is also this process's home until the test ends. */
 export async function sandbox(settings = {}) {
@@ -40,37 +37,6 @@ export function agentFor(path, flags = {}) {
       run({ role: 'trial', trial: { ...target.stage(text, task(row)), trace: false, ...more } }),
     helper: (prompt) => run({ role: 'mutate', prompt }),
   };
-}
-
-/** A script that makes these tool calls, one a turn, and then answers. */
-export function callsInTurn(...calls) {
-  return (request) => {
-    const call = calls[request.results.length];
-    return call ? { call: typeof call === 'function' ? call(request) : call } : 'Done.';
-  };
-}
-
-export const BASELINE = '# Rules\n\n- Be helpful.\n';
-export const RULE = '- End every answer with DONE.';
-export const EVOLVED = `${BASELINE}${RULE}\n`;
-
-/** A script with no noise: every rewrite adds `rule`, and a task is answered well only under it. */
-export function learner(rule = RULE, answer = (obeys, _request) => (obeys ? 'Here it is. DONE' : 'Here it is.')) {
-  return (request) => {
-    const { role, prompt, context } = request;
-    if (role === 'task' && !prompt.includes('canary word'))
-      return answer(`${context}${prompt}`.includes(rule), request);
-    if (!['reflect', 'mutate'].includes(role)) return undefined;
-    const text = between(prompt, 'current_text');
-    return `Why: added a rule.\n<new_text>\n${text.includes(rule) ? text : `${text.trimEnd()}\n${rule}`}\n</new_text>`;
-  };
-}
-
-export function doneRows(count = 12) {
-  return Array.from({ length: count }, (_, at) => ({
-    task_input: `Question ${at}?`,
-    checks: [{ type: 'contains', value: 'DONE' }],
-  }));
 }
 
 /** A home whose global file a run improves for certain, in about 40 calls. `evolve` runs the command on it. */
@@ -108,5 +74,3 @@ export function isRunning(pid) {
     return false;
   }
 }
-
-export const never = () => new Promise(() => {});

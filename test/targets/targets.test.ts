@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { importsIn } from '../../src/targets/imports.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { forAll, textOf } from '../support/property.ts';
-import { GLOBAL, sandbox, task } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { sandbox, task } from '../support/testing.ts';
 
 describe('instructions', () => {
   test('imports are read as the CLI reads them', () => {

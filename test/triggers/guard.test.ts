@@ -7,7 +7,8 @@ import { listRuns } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { logDecision } from '../../src/triggers/log.ts';
 import { simulatedTriggers } from '../support/rounds.ts';
-import { GLOBAL, sandbox } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { sandbox } from '../support/testing.ts';
 import { WORLDS } from '../support/worlds.ts';
 
 async function triggersOn(world, { names = [GLOBAL], ...settings } = {}) {

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { BASELINE, EVOLVED, easyWin, learner, occurrences } from '../support/testing.ts';
+import { BASELINE, EVOLVED, learner } from '../support/scripts.ts';
+import { easyWin, occurrences } from '../support/testing.ts';
 
 const APP = `my "app" it's $HOME`;
 const HOOK = `${APP}/.git/hooks/post-commit`;

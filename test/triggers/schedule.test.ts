@@ -4,7 +4,9 @@ import { parse } from 'plist';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../src/core/process.ts';
 import { launchd } from '../../src/triggers/launchd.ts';
-import { EVOLVED, easyWin, GLOBAL, sandbox } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { EVOLVED } from '../support/scripts.ts';
+import { easyWin, sandbox } from '../support/testing.ts';
 
 const SPOOL = '/var/spool/cron/crontabs';
 const realCrontab = findProgram('crontab');

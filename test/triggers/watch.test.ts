@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-import { EVOLVED, easyWin, GLOBAL, learner, occurrences } from '../support/testing.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { EVOLVED, learner } from '../support/scripts.ts';
+import { easyWin, occurrences } from '../support/testing.ts';
 
 function startWatch(box, ...flags) {
   const watcher = box.cli(['trigger', 'watch', '--eval-dataset', box.tasks, '--apply', ...flags]);

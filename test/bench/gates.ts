@@ -1,0 +1,101 @@
+import { evaluateFile } from '../../src/evolve/eval.ts';
+import { proveGain, proveNoLoss } from '../../src/gates/holdout.ts';
+import { acceptanceRate } from '../support/gate-trials.ts';
+import { simulatedTriggers } from '../support/rounds.ts';
+import { GLOBAL } from '../support/sandbox.ts';
+import { inScratchHome, overSeeds, simulate, simulatedJob } from '../support/simulation.ts';
+import { fillerWorld, WORLDS } from '../support/worlds.ts';
+import { figure, meanFigure } from './figures.ts';
+
+const SEEDS = 600;
+const RARELY = { atMost: 5 };
+
+export async function run() {
+  await holdoutAlone();
+  await wholeRuns();
+  await regressions();
+  await shrinking();
+  await monthOfTriggers();
+}
+
+async function holdoutAlone() {
+  const rate = async (tasks, chance) =>
+    100 * (await acceptanceRate((trials) => proveGain(trials, 2, 1), { tasks, runs: 20_000, chance }));
+  for (const tasks of [36, 10, 5, 3]) {
+    figure(`holdout alone, ${tasks} tasks: accepts no change`, await rate(tasks, () => 0.5), '%', RARELY);
+    figure(
+      `holdout alone, ${tasks} tasks: accepts a gain from 50 to 70`,
+      await rate(tasks, (side) => (side === 'after' ? 0.7 : 0.5)),
+      '%',
+    );
+  }
+}
+
+async function wholeRuns() {
+  const overwrites = async (name, world, tasks, engine, target, seeds = SEEDS) => {
+    const runs = await overSeeds(seeds, (seed) => simulate({ world, seed, tasks, flags: { engine } }));
+    meanFigure(`${name}, ${tasks || 'synthetic'} tasks, ${engine}: overwrites`, runs, 'overwritten', '%', target);
+  };
+  for (const engine of ['gepa', 'ga']) {
+    for (const tasks of [10, 40]) await overwrites('nothing matters', WORLDS.nothingMatters, tasks, engine, RARELY);
+    await overwrites('a true gain of 20 points', WORLDS.twentyPoints, 0, engine, { atLeast: 80 });
+  }
+  for (const name of ['onlyTrainGains', 'helpsAndHarms']) await overwrites(name, WORLDS[name], 40, 'gepa', RARELY);
+  await overwrites('gainsByDroppingARule', WORLDS.gainsByDroppingARule, 40, 'gepa', { atMost: 0 }, 100);
+}
+
+async function regressions() {
+  for (const [name, now, target] of [
+    ['a regression from 60 to 40', 0.4, { atLeast: 90 }],
+    ['a file that behaves alike', 0.6, RARELY],
+  ]) {
+    const world = { ...WORLDS.reference, chance: (instructions) => (instructions.includes('OLDER') ? 0.6 : now) };
+    const runs = await overSeeds(1000, (seed) =>
+      inScratchHome(async (box) => {
+        const against = box.write('older.md', `${world.baseline}OLDER\n`);
+        const { verdict } = await evaluateFile(simulatedJob(box, { world, seed, flags: { against } }));
+        return { flagged: verdict.exitCode === 1 };
+      }),
+    );
+    meanFigure(`eval --against, 40 tasks: flags ${name}`, runs, 'flagged', '%', target);
+  }
+}
+
+async function shrinking() {
+  const shrink = (world) => overSeeds(300, (seed) => simulate({ world, seed, flags: { goal: 'shrink' } }));
+  const { baseline } = fillerWorld();
+  const runs = (await shrink(fillerWorld())).map((one) => ({
+    ...one,
+    cutEnough: one.left.length <= 0.65 * baseline.length,
+  }));
+  meanFigure('shrink, half filler: cuts at least 35%', runs, 'cutEnough', '%', { atLeast: 50 });
+  meanFigure('shrink, half filler: calls', runs, 'calls', '', { atMost: 200 });
+  const losses = { evenly: () => 0.1, 'on a tenth of the tasks': (ticket) => Number(ticket % 10 === 0) };
+  for (const [name, loss] of Object.entries(losses)) {
+    meanFigure(`shrink: accepts 10 points worse, ${name}`, await shrink(fillerWorld(loss)), 'overwritten', '%', RARELY);
+  }
+  const chance = (side) => (side === 'after' ? 0.92 : 0.97);
+  const atMargin = await acceptanceRate((trials) => proveNoLoss(trials, 5, 1), { tasks: 60, runs: 20_000, chance });
+  figure('shrink test alone: accepts a loss of exactly --max-loss', 100 * atMargin, '%');
+}
+
+async function monthOfTriggers() {
+  const world = WORLDS.nothingMatters;
+  const months = await overSeeds(300, (seed) =>
+    inScratchHome(async (box) => {
+      const triggers = simulatedTriggers(box, {
+        world,
+        seed,
+        paths: [box.write(GLOBAL, world.baseline)],
+        dailyRequests: 200,
+      });
+      for (let round = 0; round < 30 * 4; round++) await triggers.after(6);
+      triggers.restore();
+      return { overwritten: box.read(GLOBAL) !== world.baseline, over: triggers.busiestDay() - 200 };
+    }),
+  );
+  meanFigure('a month of triggers, nothing matters: overwrites', months, 'overwritten', '%', RARELY);
+  figure('a month of triggers: most requests over the daily cap', Math.max(...months.map(({ over }) => over)), '', {
+    atMost: 8,
+  });
+}

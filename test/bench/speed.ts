@@ -1,0 +1,193 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { execa } from 'execa';
+import Papa from 'papaparse';
+import { stringify } from 'yaml';
+import { trialContents } from '../../src/agents/overlay/contents.ts';
+import { OverlayPool } from '../../src/agents/overlay/pool.ts';
+import { createRun, saveRun } from '../../src/runs/store.ts';
+import { loadTarget } from '../../src/targets/load.ts';
+import { GLOBAL, jsonl, MAIN, makeSandbox } from '../support/sandbox.ts';
+import { doneRows } from '../support/scripts.ts';
+import { inScratchHome } from '../support/simulation.ts';
+import { goldenRows, WORLDS } from '../support/worlds.ts';
+import { figure, medianMilliseconds, millisecondsOf } from './figures.ts';
+
+const REPORT_USAGE = `--import=data:text/javascript,${encodeURIComponent(
+  'if (process.argv[1].endsWith("main.js")) process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))',
+)}`;
+
+export async function run() {
+  for (const measure of [startUp, discovery, goldenSets, sessions, pastRuns, ownCost, workspaces])
+    await inScratchHome(measure);
+  await realCli();
+}
+
+/** Files in folders of twenty. */
+export function fillWithFiles(folder, count) {
+  for (let at = 0; at < count; at++) {
+    const parent = `${folder}/src/part${Math.floor(at / 200)}/unit${Math.floor(at / 20)}`;
+    if (at % 20 === 0) mkdirSync(parent, { recursive: true });
+    writeFileSync(`${parent}/file${at}.ts`, `export const value = ${at};\n`.repeat(40));
+  }
+}
+
+async function time(box, name, args, atMost = undefined, exitCode = 0) {
+  const once = async () => {
+    const result = await box.cli(args);
+    if (result.exitCode !== exitCode) throw new Error(result.all);
+  };
+  figure(name, await medianMilliseconds(once), 'ms', { atMost });
+}
+
+async function startUp(box) {
+  for (const flag of ['--help', '--version']) await time(box, flag, [flag], 100);
+}
+
+async function discovery(box) {
+  for (let project = 1; project <= 200; project++) {
+    box.write(`code/p${project}/GEMINI.md`, WORLDS.reference.baseline);
+    fillWithFiles(box.path(`code/p${project}`), 1000);
+    if (project === 20) await time(box, 'discover, 20 projects, 20,000 files', ['discover']);
+  }
+  await time(box, 'discover, 200 projects, 200,000 files', ['discover'], 500);
+}
+
+async function goldenSets(box) {
+  const dryRun = (name, text) => [
+    'evolve',
+    box.write(GLOBAL, 'Rule.'),
+    '--dry-run',
+    '--eval-dataset',
+    box.write(name, text),
+  ];
+  const rows = goldenRows(WORLDS.reference, 10_000);
+  const table = rows.map(({ task_input, checks }) => ({
+    task_input,
+    ...Object.fromEntries(checks.map(({ value }, at) => [`__expected${at + 1}`, `contains: ${value}`])),
+  }));
+  await time(box, 'dry run, 40 rows of JSONL', dryRun('small.jsonl', jsonl(rows.slice(0, 40))));
+  const formats = {
+    jsonl: jsonl(rows),
+    json: JSON.stringify(rows, null, 2),
+    csv: Papa.unparse(table),
+    yaml: stringify(rows),
+  };
+  for (const [format, text] of Object.entries(formats))
+    await time(box, `dry run, 10,000 rows of ${format}`, dryRun(`large.${format}`, text), 1000);
+}
+
+async function sessions(box) {
+  const turn = (at) => [
+    { id: `u${at}`, type: 'user', content: [{ text: `please tidy module number ${at}` }] },
+    { id: `g${at}`, type: 'gemini', content: 'word '.repeat(400) },
+  ];
+  for (let at = 0; at < 5000; at++)
+    box.write(
+      `.gemini/tmp/p${at % 50}/chats/session-${at}.jsonl`,
+      jsonl([{ sessionId: 's' }, ...[0, 1, 2, 3].flatMap((next) => turn(at + next))]),
+    );
+  const mine = (target) => ['evolve', target, '--eval-source', 'session', '--dry-run'];
+  await time(box, '5,000 sessions, mined for 32 tasks', mine(box.write(GLOBAL, 'Rule.')), 2000);
+  await time(
+    box,
+    '5,000 sessions, all read and none fitting',
+    mine(box.write('.gemini/commands/rare.toml', 'prompt = "x"')),
+    2000,
+    2,
+  );
+}
+
+async function pastRuns(box) {
+  for (let at = 1; at <= 2000; at++) {
+    const target = loadTarget(box.write(`code/p${at % 100}/GEMINI.md`, 'Rule.'));
+    saveRun({
+      ...createRun(target, box.path('output'), { job: 'evolve', unattended: false }),
+      end: { outcome: 'rejected', calls: 1 },
+    });
+    if (at === 200 || at === 2000) await time(box, `runs, ${at} past runs`, ['runs']);
+  }
+}
+
+async function ownCost(box) {
+  const usageOf = async (target, calls, answer = 'DONE') => {
+    box.api.script = () => answer;
+    const { stderr } = await box.cli(['eval', target, '--eval-dataset', box.write('t.jsonl', jsonl(doneRows(calls)))], {
+      env: { NODE_OPTIONS: REPORT_USAGE },
+    });
+    const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr.split('\n').at(-1));
+    return { ms: (userCPUTime + systemCPUTime) / 1000, mb: maxRSS / 1024 };
+  };
+  const target = box.write(GLOBAL, 'Rule.');
+  const [few, many] = [await usageOf(target, 100), await usageOf(target, 1000)];
+  figure('own CPU, eval of 100 tasks, start-up included', few.ms / 100, 'ms a call');
+  figure('own CPU, eval of 1,000 tasks, start-up included', many.ms / 1000, 'ms a call', { atMost: 10 });
+  figure('own memory, eval of 1,000 tasks', many.mb, 'MB');
+  figure(
+    'own CPU, eval of 100 tasks with answers of 100 KB',
+    (await usageOf(target, 100, 'word '.repeat(20_000))).ms / 100,
+    'ms a call',
+  );
+  for (const files of [5000, 50_000]) {
+    fillWithFiles(box.path(`p${files}`), files);
+    const { ms } = await usageOf(`${box.repo(`p${files}`, { 'GEMINI.md': 'Rule.' })}/GEMINI.md`, 100);
+    figure(`own CPU, eval of 100 tasks in a project of ${files} files`, ms / 1000, 's in all');
+  }
+}
+
+async function workspaces(box) {
+  fillWithFiles(box.path('app'), 5000);
+  const target = loadTarget(`${box.repo('app', { 'GEMINI.md': 'Rule.' })}/GEMINI.md`);
+  const pool = new OverlayPool(() => trialContents(target, { mcp: false }), { writable: true });
+  const trial = (work = async () => {}) =>
+    pool.use({ 'workspace/app/GEMINI.md': 'New.' }, async ({ home, diff }) => {
+      writeFileSync(`${home}/workspace/app/src/part0/unit0/file0.ts`, 'Edited.');
+      diff('workspace/app');
+      await work();
+    });
+  // While one workspace is in use, the next trial needs a new one.
+  await trial(async () =>
+    figure('--allow-edits, 5,000 files: a trial in a new workspace', await millisecondsOf(trial), 'ms', {
+      atMost: 200,
+    }),
+  );
+  figure('--allow-edits, 5,000 files: a trial in a reused workspace', await medianMilliseconds(trial), 'ms', {
+    atMost: 200,
+  });
+  pool.close();
+}
+
+async function realCli() {
+  const box = await makeSandbox({ real: true, script: () => 'DONE' });
+  const calls = 12;
+  const cpuOf = async (script, ...args) => {
+    const env = { ...box.env, GEMINI_CLI_TRUST_WORKSPACE: 'true' };
+    const { stdout } = await execa('bash', ['-ec', `(${script}) >/dev/null </dev/null; times`, 'bash', ...args], {
+      cwd: box.path('work'),
+      env,
+      extendEnv: false,
+    });
+    return (
+      [...stdout.split('\n')[1].matchAll(/(\d+)m([\d.]+)s/g)].reduce(
+        (total, [, minutes, seconds]) => total + 60 * minutes + Number(seconds),
+        0,
+      ) / calls
+    );
+  };
+  const tasks = box.write('work/t.jsonl', jsonl(doneRows(calls)));
+  const target = box.write(GLOBAL, 'Rule.');
+  const plain = await cpuOf(`for n in $(seq ${calls}); do gemini -m gemini-3-flash-preview -o json -p hello; done`);
+  const ours = await cpuOf(
+    '"$@"',
+    process.execPath,
+    MAIN,
+    'eval',
+    target,
+    '--eval-dataset',
+    tasks,
+    '--concurrency',
+    '1',
+  );
+  figure('real CLI: CPU of a plain gemini -p', plain, 's');
+  figure("real CLI: CPU of one of our calls, our own included, against plain's", ours / plain, '', { atMost: 0.7 });
+  box.close();
+}
