@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { geminiHome } from '../core/config.ts';
 import { attempt, InputError, messageOf } from '../core/errors.ts';
 import { ancestors, entriesOf, filesBelow, findGitRoot, isFile } from '../core/paths.ts';
@@ -101,11 +101,11 @@ function frontMatter(text: string, path: string): FrontMatter {
   try {
     const yaml = /^---[ \t]*\n([\s\S]*?)\n---[ \t]*(?:\n|$)/.exec(text)?.[1];
     if (yaml === undefined) throw new Error('the file must start with it, between two "---" lines');
-    const keys = parse(yaml, { logLevel: 'error' });
+    const keys = load(yaml) as Partial<FrontMatter> | undefined;
     if (typeof keys?.name !== 'string' || typeof keys.description !== 'string' || !keys.description.trim()) {
       throw new Error('it needs a "name" and a "description"');
     }
-    return keys;
+    return keys as FrontMatter;
   } catch (error) {
     throw new InputError(
       `${path} has no valid front matter: ${oneLine(messageOf(error))}. Mend it first; a value with ": " needs quotes.`,

@@ -21,7 +21,7 @@ export function meanFigure(name, runs, field, unit = '', target = {}) {
   return mean(values);
 }
 
-export async function millisecondsOf(work) {
+async function millisecondsOf(work) {
   const start = performance.now();
   await work();
   return performance.now() - start;

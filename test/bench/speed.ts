@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
+import { dump } from 'js-yaml';
 import Papa from 'papaparse';
-import { stringify } from 'yaml';
 import { trialContents } from '../../src/agents/overlay/contents.ts';
 import { OverlayPool } from '../../src/agents/overlay/pool.ts';
 import { createRun, saveRun } from '../../src/runs/store.ts';
@@ -10,7 +10,7 @@ import { GLOBAL, jsonl, MAIN, makeSandbox } from '../support/sandbox.ts';
 import { doneRows } from '../support/scripts.ts';
 import { inScratchHome } from '../support/simulation.ts';
 import { goldenRows, WORLDS } from '../support/worlds.ts';
-import { figure, medianMilliseconds, millisecondsOf } from './figures.ts';
+import { figure, medianMilliseconds } from './figures.ts';
 
 const REPORT_USAGE = `--import=data:text/javascript,${encodeURIComponent(
   'if (process.argv[1].endsWith("main.js")) process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))',
@@ -70,7 +70,7 @@ async function goldenSets(box) {
     jsonl: jsonl(rows),
     json: JSON.stringify(rows, null, 2),
     csv: Papa.unparse(table),
-    yaml: stringify(rows),
+    yaml: dump(rows),
   };
   for (const [format, text] of Object.entries(formats))
     await time(box, `dry run, 10,000 rows of ${format}`, dryRun(`large.${format}`, text), 1000);
@@ -138,21 +138,29 @@ async function workspaces(box) {
   fillWithFiles(box.path('app'), 5000);
   const target = loadTarget(`${box.repo('app', { 'GEMINI.md': 'Rule.' })}/GEMINI.md`);
   const pool = new OverlayPool(() => trialContents(target, { mcp: false }), { writable: true });
+  let made = 0;
   const trial = (work = async () => {}) =>
     pool.use({ 'workspace/app/GEMINI.md': 'New.' }, async ({ home, diff }) => {
+      made = performance.now();
       writeFileSync(`${home}/workspace/app/src/part0/unit0/file0.ts`, 'Edited.');
       diff('workspace/app');
       await work();
     });
   // While one workspace is in use, the next trial needs a new one.
-  await trial(async () =>
-    figure('--allow-edits, 5,000 files: a trial in a new workspace', await millisecondsOf(trial), 'ms', {
-      atMost: 200,
-    }),
-  );
-  figure('--allow-edits, 5,000 files: a trial in a reused workspace', await medianMilliseconds(trial), 'ms', {
-    atMost: 200,
+  await trial(async () => {
+    const start = performance.now();
+    await trial(async () =>
+      figure('--allow-edits, 5,000 files: making a new workspace', made - start, 'ms', { atMost: 200 }),
+    );
   });
+  figure(
+    '--allow-edits, 5,000 files: staging, diffing and resetting a reused one',
+    await medianMilliseconds(trial),
+    'ms',
+    {
+      atMost: 200,
+    },
+  );
   pool.close();
 }
 

@@ -58,7 +58,8 @@ export class OverlayPool {
     const result = await work({ home: tree.root, tmp, diff });
 
     removeTree(tmp);
-    for (const path of this.#writable ? tree.changedPaths() : [...Object.keys(files), ...DROPPINGS]) tree.restore(path);
+    for (const path of this.#writable ? tree.changedPaths() : [...Object.keys(files), ...DROPPINGS])
+      await tree.restore(path);
     this.#idle.push(tree);
     return result;
   }

@@ -1,6 +1,5 @@
 import {
   constants,
-  copyFileSync,
   linkSync,
   lstatSync,
   mkdirSync,
@@ -9,9 +8,10 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { InputError } from '../../core/errors.ts';
+import { InputError, settleAll } from '../../core/errors.ts';
 import { chunks } from '../../core/lists.ts';
 import { isWithin } from '../../core/paths.ts';
 import { removeTree } from '../../core/scratch.ts';
@@ -36,10 +36,8 @@ export class Tree {
   async build(): Promise<void> {
     mkdirSync(this.root, { mode: 0o700 });
     for (const batch of chunks([...this.#contents], 500)) {
-      for (const [path, entry] of batch) {
-        this.#makeFolder('folder' in entry ? path : dirname(path));
-        this.#lay(path, entry);
-      }
+      for (const [path, entry] of batch) this.#makeFolder('folder' in entry ? path : dirname(path));
+      await settleAll(batch.map(([path, entry]) => this.#lay(path, entry)));
       // Locks, signals and running calls need the event loop during a large copy.
       await setImmediate();
     }
@@ -56,14 +54,14 @@ export class Tree {
   }
 
   /** Puts one path back, with any folder that was made only for it. */
-  restore(path: string): void {
+  async restore(path: string): Promise<void> {
     let top = path;
     while (!this.#folders.has(dirname(top)) && !this.#contents.has(dirname(top))) top = dirname(top);
     removeTree(join(this.root, top));
     const entry = this.#contents.get(top);
     if (!entry) return;
     mkdirSync(dirname(join(this.root, top)), { recursive: true });
-    this.#lay(top, entry);
+    await this.#lay(top, entry);
   }
 
   /** Every file that was added, changed or removed since it was laid. */
@@ -90,13 +88,14 @@ export class Tree {
     this.#folders.add(folder);
   }
 
-  #lay(path: string, entry: Entry): void {
+  async #lay(path: string, entry: Entry): Promise<void> {
     const file = `${this.root}/${path}`;
     if ('folder' in entry) return void mkdirSync(file, { recursive: true });
     if ('text' in entry) writeFileSync(file, entry.text);
     else if ('linkTo' in entry) symlinkSync(entry.linkTo, file);
     else if (this.#hardLinks) linkSync(entry.copyOf, file);
-    else copyFileSync(entry.copyOf, file, constants.COPYFILE_FICLONE);
+    // Without EXCL the new file is truncated first, which makes ext4 flush each copy to disk.
+    else await copyFile(entry.copyOf, file, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
     if (!this.#hardLinks) this.#stamps.set(path, this.#stamp(path));
   }
 

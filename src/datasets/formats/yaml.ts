@@ -1,23 +1,36 @@
-import { isSeq, parseAllDocuments, type Range } from 'yaml';
+import { EVENT_ID, FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, parseEvents, YAMLException } from 'js-yaml';
 import { LineError, lineAt, type RawRows } from './format.ts';
+
+/** Every value stays text, so that `value: 1.10` is not read as 1.1. */
+const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 
 /** A YAML list of rows. */
 export function readYamlRows(text: string): RawRows {
-  // Every value stays text, so that `value: 1.10` is not read as 1.1.
-  const documents = parseAllDocuments(text, {
-    schema: 'failsafe',
-    customTags: ['null'],
-    merge: true,
-    prettyErrors: false,
-    logLevel: 'error',
-  });
-  const found = documents.flatMap((document) => {
-    const [error] = document.errors;
-    if (error) throw new LineError(lineAt(text, error.pos[0]), `not valid YAML (${error.message})`);
-    const nodes: ({ range: Range } | null)[] = isSeq(document.contents) ? document.contents.items : [document.contents];
-    return [document.toJS({ maxAliasCount: 100_000 }) ?? []]
-      .flat()
-      .map((row, at) => ({ row, offset: nodes[at]?.range[0] ?? 0 }));
-  });
-  return { rows: found.map(({ row }) => row), lineOf: (row) => lineAt(text, found[row]?.offset ?? 0) };
+  try {
+    const rows = loadAll(text, { schema: SCHEMA }).flatMap((document) => document ?? []);
+    return { rows, lineOf: (row) => lineAt(text, rowOffsets(text)[row] ?? 0) };
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    throw new LineError((error.mark?.line ?? 0) + 1, `not valid YAML (${error.reason})`);
+  }
+}
+
+/** A row is an item of a document's list, or a document that is a mapping. */
+function rowOffsets(text: string): number[] {
+  const offsets: number[] = [];
+  const open: number[] = [];
+  for (const event of parseEvents(text, {})) {
+    if (event.type === EVENT_ID.POP) {
+      open.pop();
+      continue;
+    }
+    const isRow =
+      open.length === 2 ? open[1] === EVENT_ID.SEQUENCE : open.length === 1 && event.type === EVENT_ID.MAPPING;
+    if (isRow && event.type !== EVENT_ID.DOCUMENT)
+      offsets.push(
+        'start' in event ? event.start : Math.max(event.anchorStart, 'valueStart' in event ? event.valueStart : 0),
+      );
+    if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS) open.push(event.type);
+  }
+  return offsets;
 }
