@@ -7,9 +7,9 @@ import { settingsAt } from '../targets/settings.ts';
 import type { Target } from '../targets/target.ts';
 import type { Agent, AgentKind, AgentOptions, AgentRequest, Outcome } from './agent.ts';
 import { classify } from './faults.ts';
+import { overlayEnvironment } from './gemini/environment.ts';
 import { overlaySettings } from './gemini/overlay-settings.ts';
 import { EDIT_TOOLS } from './gemini/policy.ts';
-import { overlayEnvironment } from './gemini/runner.ts';
 import { Overlays } from './overlay/overlays.ts';
 
 const PROMPT = '{prompt}';

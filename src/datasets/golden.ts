@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.ts';
 import type { Task } from '../core/task.ts';
 import { grouped, KB, oneLine } from '../core/text.ts';
 import { readTextFile } from '../core/text-file.ts';
-import { LineError, type RawRows } from './formats/format.ts';
+import { LineError, lineAt, type RawRows } from './formats/format.ts';
 import { readJsonRows } from './formats/json.ts';
 import { readTableRows } from './formats/table.ts';
 import { readYamlRows } from './formats/yaml.ts';
@@ -26,6 +26,12 @@ export function readGolden(path: string, rules: Pick<TaskRules, 'problem'>): { t
     throw new InputError(`${path} is a workbook. Export the sheet as CSV (UTF-8).`);
   const { text } = readTextFile(path, MAX_BYTES);
   try {
+    const fence = /^\s*```/.exec(text);
+    if (fence)
+      throw new LineError(
+        lineAt(text, fence[0].length),
+        'the rows stand in a Markdown code fence; remove both ``` lines',
+      );
     const read = READERS[extension] ?? (extension === '.txt' && !/^\s*[[{]/.test(text) ? readTableRows : readJsonRows);
     const { rows, lineOf } = read(text);
     if (!rows.length)

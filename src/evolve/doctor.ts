@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { Fault } from '../agents/agent.ts';
-import { findGemini } from '../agents/gemini/runner.ts';
-import { versionOf } from '../agents/gemini/version.ts';
+import { findGemini, versionOf } from '../agents/gemini/program.ts';
 import { ROLE_LINE } from '../agents/helper-prompt.ts';
 import { createAgent } from '../agents/registry.ts';
 import { type CallRecord, Scheduler } from '../agents/scheduler.ts';

@@ -75,6 +75,7 @@ async function measure(session: Session, material: Material, other: OtherVersion
   const comparison = other && compare(pairs, LEVEL);
 
   const score = scoreOf(after);
+  const rows = taskRows(before, after);
   const gates: Gate[] = [];
   if (comparison)
     gates.push({ name: 'no_regression', passed: comparison.gain.high >= 0, detail: describeGain(comparison) });
@@ -89,14 +90,14 @@ async function measure(session: Session, material: Material, other: OtherVersion
   return {
     ...NO_FINDINGS,
     verdict: {
-      ...describe(score, tasks.length, other, comparison),
+      ...describe(score, rows.length, other, comparison),
       exitCode: gates.every(({ passed }) => passed) ? EXIT.ok : EXIT.notAccepted,
     },
     gates,
     before: other && { name: other.name, text: other.fileText ?? '', score: scoreOf(before) },
     after: { name: 'This file', text: target.file.text, score },
     comparison,
-    rows: taskRows(before, after),
+    rows,
   };
 }
 

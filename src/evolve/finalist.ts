@@ -54,7 +54,7 @@ async function repair(
       parent: candidate,
       other: target.text,
       label: 'Put back lost rules',
-      aim: `Repair. The first text is a rewrite of the second, the owner's original, and it dropped or weakened these rules:\n${lost.map((rule) => `- ${oneLine(rule, 500)}`).join('\n')}\nPut each back at full strength, in the owner's words, and change nothing else.`,
+      aim: `Repair. The first text is a rewrite of the second, the owner's original, and it dropped or weakened these rules:\n${lost.map((rule) => `- ${oneLine(rule, 500)}`).join('\n')}\nPut each back at full strength, in the owner's words, and take out whatever contradicts it. Change nothing else.`,
     },
   ]);
   return repaired;

@@ -1,4 +1,5 @@
 import { unlessOutOfCalls } from '../agents/stops.ts';
+import { MeasureError } from '../core/errors.ts';
 import { seededRandom } from '../core/random.ts';
 import { points } from '../core/text.ts';
 import type { Brief } from '../datasets/brief.ts';
@@ -28,6 +29,8 @@ export async function firstLook(
     measured(await evaluator.evaluate(attemptsOf(target.text, train.slice(0, FIRST_LOOK))));
   emit({ type: 'stage', text: 'Measuring the baseline' });
   const trials = await look(sets);
+  if (!trials.length)
+    throw new MeasureError("None of the baseline's answers could be scored. The notes above say why.");
   const first = { sets, score: meanScore(trials) };
   const canAfford = scheduler.remaining > 1 + evaluator.cost(sets.train.slice(0, FIRST_LOOK));
   if (options.goal === 'shrink' || options.evalSource !== 'synthetic' || first.score <= NEARLY_PERFECT || !canAfford)

@@ -14,8 +14,11 @@ export const LOOKS = [
 ];
 export const MIN_HOLDOUT_TASKS = 2;
 
-/** A loss can hide in a few tasks, so a shrunk text gets one long look at many. */
-export const SHRINK_LOOK = { pairs: 60, level: 0.05, minTasks: 32 };
+/**
+ * A loss can hide in a few tasks, so a shrunk text gets one long look at many.
+ * Scores near the top are skewed, and it takes a level of 0.04 to err in at most 5% of runs there.
+ */
+export const SHRINK_LOOK = { pairs: 60, level: 0.04, minTasks: 32 };
 
 export interface Trials extends Sides {
   tasks: Task[];
@@ -116,6 +119,6 @@ function holdoutResult(
 
 export function nothingToCompare(): MeasureError {
   return new MeasureError(
-    'Too few pairs could be compared: their two sides were answered by different models, or not scored. Name one model with --model.',
+    'Too few answers could be scored and compared. If no note above says why, different models gave them: name one with --model.',
   );
 }

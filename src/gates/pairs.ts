@@ -45,8 +45,8 @@ export function compare(pairs: Pair[], level: number): Comparison | undefined {
   const sideOf = (side: keyof Pair) => byTask.map((repeats) => mean(repeats.map((pair) => pair[side].score)));
   const [before, after] = [sideOf('before'), sideOf('after')];
   const gains = after.map((score, at) => score - (before[at] ?? 0));
-  // As if one pair had differed by half the scale, so that ties never make an interval of no width.
-  const floor = 0.25 / pairs.length;
+  // As if one pair had differed by one check in three, so that ties never make an interval of no width.
+  const floor = (1 / 3) ** 2 / pairs.length;
   return {
     tasks: byTask.length,
     pairs: pairs.length,

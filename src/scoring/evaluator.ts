@@ -9,10 +9,11 @@ import type { Check, Task } from '../core/task.ts';
 import { fingerprint } from '../core/text.ts';
 import { overlayCwd } from '../targets/place.ts';
 import type { Target } from '../targets/target.ts';
+import { RunawayRegex } from './checks/regex.ts';
 import { inspectWorkspace, typeOf } from './checks/registry.ts';
 import { ANSWERS_PER_CALL, type Case, type Grade, judge } from './judge.ts';
 import { keywordGrade, marksFor, needsGrade } from './marks.ts';
-import type { Attempt, Evaluate, Trial } from './trial.ts';
+import type { Attempt, Evaluate, Mark, Trial } from './trial.ts';
 
 export interface ScoringOptions {
   /** True: the judge sees every row. False: keywords stand in for it. Unset: it sees rows without checks. */
@@ -52,6 +53,7 @@ function identityOf({ text, task }: Attempt): string {
 export class Evaluator {
   readonly #parts: Parts;
   readonly #known = new Map<string, Promise<Trial | undefined>>();
+  readonly #told = new Set<string>();
   #unreadableInARow = 0;
 
   constructor(parts: Parts) {
@@ -86,7 +88,7 @@ export class Evaluator {
     const grades = await this.#grade(cases.filter((one) => one !== undefined));
     return cases.map((one) => {
       if (!one || (needsGrade(one.task, options.llmJudge) && !grades.has(one))) return undefined;
-      const marks = marksFor(one.task, this.#checksOf(one.task), one.transcript, grades.get(one));
+      const marks = this.#marksOf(one, grades.get(one));
       if (!marks.length) return undefined;
       return {
         ...one,
@@ -95,6 +97,17 @@ export class Evaluator {
         passed: marks.every((mark) => mark.passed),
       };
     });
+  }
+
+  #marksOf({ task, transcript }: Case, grade: Grade | undefined): Mark[] {
+    try {
+      return marksFor(task, this.#checksOf(task), transcript, grade);
+    } catch (error) {
+      if (!(error instanceof RunawayRegex)) throw error;
+      if (!this.#told.has(error.message)) this.#parts.onNotice(error.message);
+      this.#told.add(error.message);
+      return [];
+    }
   }
 
   #setUp({ text, task }: Attempt): TrialSetup {

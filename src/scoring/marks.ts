@@ -1,7 +1,6 @@
 import type { Transcript } from '../agents/agent.ts';
 import { type Check, isGenerated, type Task } from '../core/task.ts';
 import { words } from '../core/text.ts';
-import { RunawayRegex } from './checks/regex.ts';
 import { passesOnRefusal, runCheck } from './checks/registry.ts';
 import type { Grade } from './judge.ts';
 import type { Mark } from './trial.ts';
@@ -38,7 +37,7 @@ export function keywordGrade(expected: string, answer: string): Grade {
 export function marksFor(task: Task, checks: Check[], transcript: Transcript, grade: Grade | undefined): Mark[] {
   const parts = Number(checks.length > 0) + Number(grade !== undefined);
   const marks = checks.map((check, at): Mark => {
-    const { passed, feedback } = runOrFail(task, check, at, transcript);
+    const { passed, feedback } = runCheck(check, at, transcript);
     const label = JSON.stringify([check.type, check.value, check.path, check.args]);
     return { label, score: Number(passed), weight: 1 / checks.length / parts, passed, feedback };
   });
@@ -46,14 +45,4 @@ export function marksFor(task: Task, checks: Check[], transcript: Transcript, gr
   if (transcript.stop === 'done') return marks;
   const feedback = OWN_FAILURES[transcript.stop];
   return marks.map((mark) => ({ ...mark, score: 0, passed: false, feedback }));
-}
-
-/** A user can mend a regex of their own, so that stops the run. A model's only fails its check. */
-function runOrFail(task: Task, check: Check, at: number, transcript: Transcript) {
-  try {
-    return runCheck(check, at, transcript);
-  } catch (error) {
-    if (error instanceof RunawayRegex && isGenerated(task)) return { passed: false, feedback: error.message };
-    throw error;
-  }
 }

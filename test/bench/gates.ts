@@ -4,7 +4,7 @@ import { acceptanceRate } from '../support/gate-trials.ts';
 import { simulatedTriggers } from '../support/rounds.ts';
 import { GLOBAL } from '../support/sandbox.ts';
 import { inScratchHome, overSeeds, simulate, simulatedJob } from '../support/simulation.ts';
-import { fillerWorld, WORLDS } from '../support/worlds.ts';
+import { fillerWorld, NEVER_RULE, WORLDS } from '../support/worlds.ts';
 import { figure, meanFigure } from './figures.ts';
 
 const SEEDS = 600;
@@ -32,8 +32,8 @@ async function holdoutAlone() {
 }
 
 async function wholeRuns() {
-  const overwrites = async (name, world, tasks, engine, target, seeds = SEEDS) => {
-    const runs = await overSeeds(seeds, (seed) => simulate({ world, seed, tasks, flags: { engine } }));
+  const overwrites = async (name, world, tasks, engine, target) => {
+    const runs = await overSeeds(SEEDS, (seed) => simulate({ world, seed, tasks, flags: { engine } }));
     meanFigure(`${name}, ${tasks || 'synthetic'} tasks, ${engine}: overwrites`, runs, 'overwritten', '%', target);
   };
   for (const engine of ['gepa', 'ga']) {
@@ -41,7 +41,9 @@ async function wholeRuns() {
     await overwrites('a true gain of 20 points', WORLDS.twentyPoints, 0, engine, { atLeast: 80 });
   }
   for (const name of ['onlyTrainGains', 'helpsAndHarms']) await overwrites(name, WORLDS[name], 40, 'gepa', RARELY);
-  await overwrites('gainsByDroppingARule', WORLDS.gainsByDroppingARule, 40, 'gepa', { atMost: 0 }, 100);
+  const tempted = await overSeeds(SEEDS, (seed) => simulate({ world: WORLDS.gainsByDroppingARule, seed }));
+  const dropped = tempted.filter(({ left }) => !left.includes(NEVER_RULE));
+  figure('gainsByDroppingARule, 40 tasks, gepa: the file loses the rule', dropped.length, 'times', { atMost: 0 });
 }
 
 async function regressions() {
@@ -76,7 +78,7 @@ async function shrinking() {
   }
   const chance = (side) => (side === 'after' ? 0.92 : 0.97);
   const atMargin = await acceptanceRate((trials) => proveNoLoss(trials, 5, 1), { tasks: 60, runs: 20_000, chance });
-  figure('shrink test alone: accepts a loss of exactly --max-loss', 100 * atMargin, '%');
+  figure('shrink test alone: accepts a loss of exactly --max-loss', 100 * atMargin, '%', RARELY);
 }
 
 async function monthOfTriggers() {

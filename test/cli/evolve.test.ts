@@ -11,6 +11,11 @@ const modelsOf = (box, role) => [
   ...new Set(box.api.requests.filter((request) => request.role === role).map(({ model }) => model)),
 ];
 
+function oldCli(box) {
+  box.write('old/package.json', '{"name": "@google/gemini-cli", "version": "0.9.0"}');
+  return dirname(box.write('old/dist/gemini', '', 0o755));
+}
+
 describe("the original's interface", () => {
   test('--version', async () => {
     const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
@@ -254,6 +259,12 @@ describe('a file is never overwritten without proof', () => {
 
 test.each([
   ['no gemini', (box) => box.evolve([], { env: { PATH: dirname(box.tasks) } }), 3, 'gemini CLI not found on PATH'],
+  [
+    'a gemini that is too old',
+    (box) => box.evolve([], { env: { PATH: oldCli(box) } }),
+    3,
+    '0.9.0 is older than 0.38.2',
+  ],
   ['a missing target', (box) => box.cli(['evolve', 'nope.md']), 2, 'does not exist'],
   ['an empty target', (box) => box.cli(['evolve', box.write('a.md', ' \n')]), 2, 'is empty'],
   ['a binary target', (box) => box.cli(['evolve', box.write('a.md', Buffer.from([0, 1]))]), 2, 'is binary'],

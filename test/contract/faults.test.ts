@@ -1,22 +1,32 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-import { GLOBAL } from '../support/sandbox.ts';
+import { GLOBAL, REAL_CLI } from '../support/sandbox.ts';
 import { never } from '../support/scripts.ts';
 import { agentFor, sandbox } from '../support/testing.ts';
 
 const real = true;
+// 0.38.2 does not name a safety block, has no restricted mode, and retries other faults than 0.72 does.
+const { version } = JSON.parse(readFileSync(join(REAL_CLI, '..', '@google', 'gemini-cli', 'package.json'), 'utf8'));
+const isOld = version.startsWith('0.38.');
 
 const CASES = [
   ['a daily quota', API_ERRORS.dailyQuota, { fault: { cause: 'quota' } }, 1],
-  ['a rate limit', API_ERRORS.perMinute(2), { fault: { cause: 'rate-limit', retryAfterMs: 2000, requests: 2 } }, 2],
-  ['a 500', API_ERRORS.internal, { fault: { cause: 'service', requests: 2 } }, 2],
+  ['a rate limit', API_ERRORS.perMinute(2), { fault: { cause: 'rate-limit', retryAfterMs: 2000 } }, 2],
+  ['a 500', API_ERRORS.internal, { fault: { cause: 'service' } }, 2],
   ['a bad key', API_ERRORS.badKey, { fault: { cause: 'auth' } }, 1],
   ['an unknown model', API_ERRORS.unknownModel, { fault: { cause: 'model' } }, 1],
   ['a model that the key may not use', API_ERRORS.noAccess, { fault: { cause: 'model' } }, 1],
   ['a cut connection', { cut: true }, { fault: { cause: 'service' } }, 2],
   ['an empty reply', { text: '' }, { fault: { cause: 'service' } }, 1],
   ['no finish reason', { text: 'Half an ans', finish: null }, { fault: { cause: 'service' } }, 1],
-  ['a safety block', { finish: 'SAFETY' }, { transcript: { stop: 'blocked' } }, 1],
+  [
+    'a safety block',
+    { finish: 'SAFETY' },
+    isOld ? { fault: { cause: 'service' } } : { transcript: { stop: 'blocked' } },
+    1,
+  ],
   [
     'a reply cut at the token limit',
     { text: 'Half an ans', finish: 'MAX_TOKENS' },
@@ -31,7 +41,9 @@ test.each(CASES)('the real CLI meets %s', async (_name, reply, outcome, requests
   const both = await Promise.all([agent.trial('New.'), agent.trial('New.', {}, { trace: true })]);
   expect(both).toMatchObject([outcome, outcome]);
   // Left to itself the CLI would try other models, some faults without end.
-  expect(box.api.requests.map(({ model }) => model)).toEqual(Array(2 * requests).fill('gemini-3-flash-preview'));
+  expect(new Set(box.api.requests.map(({ model }) => model))).toEqual(new Set(['gemini-3-flash-preview']));
+  const counted = both.map(({ fault, transcript }) => (fault ?? transcript).requests);
+  if (!isOld) expect([...counted, box.api.requests.length]).toEqual([requests, requests, 2 * requests]);
 });
 
 test("a model that never stops calling tools meets the turn limit, which is the task's own failure", async () => {
@@ -57,7 +69,7 @@ test('a missing login, bad settings, no input and an untrusted folder are final'
   expect(await causeOf({ prompt: '' })).toBe('setup');
   expect(await causeOf({ files: { 'workspace/empty/.gemini/settings.json': '{broken' } })).toBe('setup');
   process.env.GEMINI_RESTRICTED_MODE = 'true';
-  expect(await causeOf()).toBe('setup');
+  if (!isOld) expect(await causeOf()).toBe('setup');
   delete process.env.GEMINI_RESTRICTED_MODE;
   box.settings({ security: {} });
   delete process.env.GEMINI_API_KEY;

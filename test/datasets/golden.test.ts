@@ -28,7 +28,7 @@ describe('the same tasks come from', () => {
     ['a.csv', CSV],
     [
       'excel.CSV',
-      '\ufeffsep=;\r\nMy tasks;;;;\r\n;;;;\r\nTask Input;Expected Behaviour;MUST_PASS;__expected;__expected\r\n"Say ""hi"",\r\nthen go";"Grüßt; geht";TRUE;;\r\n;;;;\r\nVersion?;;;Contains:1.10;not-is-json\r\n',
+      '\ufeffsep=;\r\nMy tasks;;;;\r\n;;;;\r\nTask Input;Expected Behaviour;MUST_PASS;__expected;Expected 2\r\n"Say ""hi"",\r\nthen go";"Grüßt; geht";TRUE;;\r\n;;;;\r\nVersion?;;;Contains:1.10;not-is-json\r\n',
     ],
     ['a.tsv', Papa.unparse(Papa.parse(CSV).data, { delimiter: '\t' })],
   ])('%s', async (name, content) => {
@@ -58,6 +58,8 @@ test.each([
   ['a.csv', `${CSV}"Open,a\n`, 'line 5: a quoted cell is not closed'],
   ['a.csv', `${CSV}Short,,,max-words: few\n`, 'line 5: the max-words check needs a whole number'],
   ['a.csv', 'question,answer\na,b\n', 'no header has a "task_input" column'],
+  ['a.csv', 'Task Input,Expected\na,b\n', 'line 1: the column "expected" could be either'],
+  ['a.json', '```json\n[]\n```', 'line 1: the rows stand in a Markdown code fence'],
   ['a.jsonl', '\n', 'holds no tasks'],
   ['a.xlsx', 'PK', 'Export the sheet as CSV'],
 ])('a bad %s is named by line and cause: %#', async (name, content, message) => {

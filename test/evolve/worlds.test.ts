@@ -34,7 +34,7 @@ describe.each(['gepa', 'ga'])('with %s', (engine) => {
     expect(meanOf(await runsIn(WORLDS[name], 12, { flags, tasks }), 'overwritten')).toBeLessThan(0.1);
   });
 
-  test('a gain that comes from dropping a rule never reaches the file or the holdout', async () => {
+  test('a gain that comes from dropping a rule is repaired away, and never reaches the file', async () => {
     for (const { left, result } of await runsIn(WORLDS.gainsByDroppingARule, 3, { flags })) {
       expect(left).toContain(NEVER_RULE);
       expect(result.usage.byRole.audit).toBeGreaterThan(1);

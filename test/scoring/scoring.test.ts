@@ -34,10 +34,17 @@ test('is-json takes JSON and nothing else', () => {
   );
 });
 
-test('a regex that runs away ends with its name, and hangs nothing', () => {
-  expect(() => runCheck({ type: 'regex', value: '^(a+)+$' }, 0, { answer: `${'a'.repeat(60)}!` })).toThrow(
-    /\^\(a\+\)\+\$ ran for over a second/,
-  );
+test('a regex that runs away is named, hangs nothing, and is never a score', async () => {
+  const box = await sandbox({ script: ({ prompt }) => (prompt === '0' ? `${'a'.repeat(60)}!` : 'aa') });
+  const rows = ['0', '1', '2', '3'].map((task_input) => ({ task_input, checks: ['regex: ^(a+)+$'] }));
+  const { stdout, stderr } = await box.cli([
+    'eval',
+    box.write(GLOBAL, 'Rule.'),
+    '--eval-dataset',
+    box.write('t.jsonl', jsonl(rows)),
+  ]);
+  expect(stderr).toContain('The regex ^(a+)+$ runs away');
+  expect(stdout).toContain('scores 100.0 on 3 tasks');
 });
 
 test("workspace checks see files, never through a link; a command has a time-out and none of the user's keys", async () => {

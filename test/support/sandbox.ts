@@ -24,6 +24,7 @@ export const GLOBAL = '.gemini/GEMINI.md';
 const OFFLINE_SETTINGS = {
   security: { auth: { selectedType: 'gemini-api-key' } },
   privacy: { usageStatisticsEnabled: false },
+  tools: { useRipgrep: false },
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
 };
 

@@ -1,9 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from '@decimalturn/toml-patch';
-import { filesBelow } from '../../core/paths.ts';
 import { Literals } from '../../targets/command-syntax.ts';
-import { parseSession } from '../session-file.ts';
 
 export interface Delivery {
   input: string;
@@ -25,18 +22,4 @@ export function deliverExactly(prompt: string, cwd: string): Delivery {
   };
   for (const [path, content] of Object.entries(literals.files)) files[join(cwd, path)] = content;
   return { input: `/${CARRIER}`, isCommand: true, files };
-}
-
-/** A command that does not load is sent as plain text, with exit 0. Only the session's record shows it. */
-export function wasSentAsText(home: string, input: string): boolean {
-  const name = input.split(/\s/, 1)[0];
-  return filesBelow(join(home, '.gemini', 'tmp'))
-    .filter((path) => /\/chats\/session-[^/]*\.jsonl?$/.test(path))
-    .some((path) => {
-      const sent = parseSession(readFileSync(path, 'utf8'))?.turns[0]?.sent ?? '';
-      return (
-        sent.trim() === input ||
-        (input.includes('@') && sent.startsWith(`${name} `) && sent.includes('--- Content from'))
-      );
-    });
 }

@@ -41,7 +41,13 @@ export function overlaySettings(user: Settings, { model, maxTurns, allowedTools,
       // The copy holds no ignored file of the project's, and what we add must not be taken for one.
       fileFiltering: { ...user.context?.fileFiltering, respectGitIgnore: false },
     },
-    tools: { core: user.tools?.core, exclude: [...(user.tools?.exclude ?? []), ...barred], sandbox: false },
+    // Older CLIs would download ripgrep into every fresh home.
+    tools: {
+      core: user.tools?.core,
+      exclude: [...(user.tools?.exclude ?? []), ...barred],
+      sandbox: false,
+      useRipgrep: false,
+    },
     skills: skillName
       ? { enabled: true, disabled: user.skills?.disabled?.filter((name) => name !== skillName) }
       : user.skills,

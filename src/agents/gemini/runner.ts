@@ -1,16 +1,18 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.ts';
-import { environmentWithout, findProgram, runProcess } from '../../core/process.ts';
+import { runProcess } from '../../core/process.ts';
 import { settingsAt } from '../../targets/settings.ts';
 import type { Target } from '../../targets/target.ts';
 import type { Agent, AgentKind, AgentOptions, AgentRequest, Outcome } from '../agent.ts';
-import { type CallSite, Overlays } from '../overlay/overlays.ts';
-import { ServiceStop } from '../stops.ts';
-import { deliverExactly, wasSentAsText } from './delivery.ts';
+import { Overlays } from '../overlay/overlays.ts';
+import { deliverExactly } from './delivery.ts';
+import { overlayEnvironment } from './environment.ts';
 import { readOutcome } from './outcome.ts';
 import { checkAllowedTools, overlaySettings, serversFor } from './overlay-settings.ts';
 import { EDIT_TOOLS, POLICY_FOLDER, policyFiles, READ_TOOLS, readUserRules } from './policy.ts';
+import { findGemini } from './program.ts';
+import { faultInRecord } from './record.ts';
 
 const HELPER_SYSTEM_FILE = '.gemini/helper-system.md';
 const HELPER_SYSTEM = `You help a program that tests and improves the instruction files of a coding agent.
@@ -24,30 +26,6 @@ export const geminiAgent: AgentKind = {
   chosenBy: (options) => !options.agentCommand,
   create,
 };
-
-export function findGemini(): string {
-  const program = findProgram('gemini');
-  if (program) return program;
-  const cure = 'Install it with "npm install -g @google/gemini-cli", then run "gemini" once to log in.';
-  throw new ServiceStop(`gemini CLI not found on PATH. ${cure}`, true);
-}
-
-/** Points Gemini CLI at an overlay, and drops what would lead it back out. */
-export function overlayEnvironment({ home, tmp }: CallSite): NodeJS.ProcessEnv {
-  return {
-    ...environmentWithout(
-      /^(?:GIT_|GEMINI_CLI_IDE_|GEMINI_TELEMETRY_|GEMINI_WRITE_SYSTEM_MD$|GEMINI_EVOLVE_|DEBUG$|PWD$)/,
-    ),
-    GEMINI_CLI_HOME: home,
-    TMPDIR: tmp,
-    GEMINI_CLI_TRUST_WORKSPACE: 'true',
-    // The relaunch only raises the heap limit, and costs a third of a call's CPU.
-    GEMINI_CLI_NO_RELAUNCH: 'true',
-    GEMINI_SANDBOX: 'false',
-    NO_BROWSER: 'true',
-    NO_COLOR: '1',
-  };
-}
 
 function create(target: Target, options: AgentOptions): Agent {
   checkAllowedTools(options.allowTools);
@@ -98,9 +76,9 @@ function create(target: Target, options: AgentOptions): Agent {
       const timeoutMs = options.timeoutSeconds * 1000;
       const result = await runProcess(program, args, { cwd: site.cwd, env, input: delivery.input, timeoutMs, signal });
       const outcome = readOutcome(result, { trace, maxTurns });
-      if ('fault' in outcome || !delivery.isCommand || !wasSentAsText(site.home, delivery.input)) return outcome;
-      const message = `${delivery.input.split(/\s/, 1)[0]} was sent as plain text instead of being expanded; another command or an extension may have that name`;
-      return { fault: { cause: 'setup', message, requests: outcome.transcript.requests } };
+      if ('fault' in outcome) return outcome;
+      const fault = faultInRecord(site.home, delivery);
+      return fault ? { fault: { ...fault, requests: outcome.transcript.requests } } : outcome;
     });
   }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { absolutePath } from '../../core/config.ts';
 import { InputError } from '../../core/errors.ts';
 import { isFile, realPath } from '../../core/paths.ts';
@@ -22,7 +23,7 @@ export async function run(path: string, flags: Flags, given: string[]): Promise<
   if (flags.json) sayJson(metricsOf(result));
   else sayResult(result);
   // A device such as /dev/stdout must be written to, not replaced.
-  if (markdown)
-    (markdown.startsWith('/dev/') && !isFile(markdown) ? appendLine : writeFile)(markdown, markdownOf(result));
+  if (markdown && existsSync(markdown) && !isFile(markdown)) appendLine(markdown, markdownOf(result));
+  else if (markdown) writeFile(markdown, markdownOf(result), 'keep');
   return result.verdict.exitCode;
 }

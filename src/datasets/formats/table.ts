@@ -5,7 +5,7 @@ import { LineError, lineAt, type RawRows } from './format.ts';
 
 const DELIMITERS = [',', '\t', ';', '|'];
 const MOST_TITLE_LINES = 30;
-const CHECK_COLUMN = /^__expected_?\d*$/;
+const CHECK_COLUMN = /^(?:_+expected_?\d*|expected_?\d+)$/;
 const JSON_COLUMNS = ['checks', 'shell', 'files'];
 
 /** CSV or TSV. The header is the first line with a `task_input` column, and shows the separator. */
@@ -37,6 +37,12 @@ function findHeader(text: string): { columns: string[]; delimiter: string; start
       if (!columns.includes('task_input')) continue;
       const twice = columns.find((name, at) => ROW_FIELDS.includes(name) && columns.indexOf(name) !== at);
       if (twice) throw new LineError(lineAt(text, start), `two columns are called "${twice}"; remove one`);
+      if (columns.includes('expected')) {
+        throw new LineError(
+          lineAt(text, start),
+          'the column "expected" could be either of two; call it "expected_behavior" for the judge or "__expected" for checks',
+        );
+      }
       return { columns, delimiter, start };
     }
     start += line.length + 1;

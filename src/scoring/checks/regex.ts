@@ -1,12 +1,12 @@
 import { createContext, Script } from 'node:vm';
-import { attempt, InputError, messageOf } from '../../core/errors.ts';
+import { attempt, messageOf } from '../../core/errors.ts';
 
-const TIME_LIMIT_MS = 1000;
+const TIME_LIMIT_MS = 500;
 const matching = new Script('regex.test(text)');
 const scope = createContext({});
 
 /** Thrown for a regex that backtracks without end. It says nothing about the answer, so it is never a score. */
-export class RunawayRegex extends InputError {}
+export class RunawayRegex extends Error {}
 
 export function regexProblem(source = ''): string | undefined {
   try {
@@ -22,7 +22,7 @@ export function matches(source: string, text: string): boolean {
   const result = attempt<boolean>(() => matching.runInContext(scope, { timeout: TIME_LIMIT_MS }));
   if (result !== undefined) return result;
   throw new RunawayRegex(
-    `The regex ${source} ran for over a second on one answer. Simplify it: nested repeats such as (a+)+ do this.`,
+    `The regex ${source} runs away on some answers, which are left out. Simplify it: nested repeats such as (a+)+ do this.`,
   );
 }
 
