@@ -93,11 +93,11 @@ export function reachesMinimum({ gain, before }: Comparison, minPercent: number)
   return gain.mean > 0 && gain.mean >= (before * minPercent) / 100 - 1e-9;
 }
 
-export function describeGain({ gain }: Comparison): string {
+export function describeGain({ gain }: Comparison, unit = ' points'): string {
   const [centre, low, high] = [gain.mean, Math.max(-1, gain.low), Math.min(1, gain.high)].map((score) =>
     signed(score * 100),
   );
-  return `${centre} points (${gain.confidence}% interval ${low} to ${high})`;
+  return `${centre}${unit} (${gain.confidence}% interval ${low} to ${high})`;
 }
 
 async function runIfAffordable(trials: Trials, tasks: Task[]): Promise<Pair[] | undefined> {

@@ -19,7 +19,7 @@ export function figuresOf(result: Result): { head: string[]; rows: string[][] } 
         'Score',
         points(before?.score ?? 0),
         wasRun ? points(after.score ?? 0) : '-',
-        comparison ? describeGain(comparison) : '',
+        comparison ? describeGain(comparison, '') : '',
       ),
       amounts('Bytes', byteSize(before?.text ?? ''), byteSize(after.text)),
       ...(tokens[1] ? [amounts('Tokens a task', ...tokens)] : []),

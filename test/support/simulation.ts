@@ -1,8 +1,9 @@
+import { ServiceStop } from '../../src/agents/stops.ts';
 import { applyRun } from '../../src/apply/apply.ts';
 import { resolveOptions } from '../../src/cli/options.ts';
 import { seededRandom } from '../../src/core/random.ts';
 import { evolve } from '../../src/evolve/evolve.ts';
-import { findRun } from '../../src/runs/store.ts';
+import { findRun, listRuns } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { GLOBAL, jsonl, makeSandbox } from './sandbox.ts';
 import { SimulatedModel } from './simulated-model.ts';
@@ -82,7 +83,10 @@ export function simulate(settings) {
   return inScratchHome(async (box) => {
     const { world } = settings;
     const job = simulatedJob(box, settings);
-    const result = await evolve(job);
+    // A call that fails every attempt stops the run, and a user would resume it.
+    const result = await evolve(job).catch((error) =>
+      error instanceof ServiceStop ? evolve({ ...job, resume: listRuns()[0] }) : Promise.reject(error),
+    );
     if (result.verdict.outcome === 'accepted') await applyRun(findRun(result.run.folder));
     const left = box.read(GLOBAL);
     const gain = 100 * (trueScore(world, left) - trueScore(world, world.baseline));

@@ -15,6 +15,7 @@ export async function merge(
 ): Promise<Candidate | undefined> {
   const text = mergeRewrites(base.text, first.text, second.text);
   if (text === first.text) return first;
-  if (text && !(await search.proposer.objection(text))) return { text, reason: 'Merged', parents: [first, second] };
+  if (text && !(await search.proposer.objection(text)))
+    return { text, reason: 'Merged the changes above', parents: [first, second] };
   return search.remaining() > spare ? crossOver(search, first, second) : undefined;
 }

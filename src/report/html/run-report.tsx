@@ -1,4 +1,4 @@
-import { diffWordsWithSpace } from 'diff';
+import { diffWords } from 'diff';
 import { mean, rankBy } from '../../core/lists.ts';
 import { count, oneLine, points } from '../../core/text.ts';
 import { type Answer, isFlaky, type Result, type TaskRow } from '../../evolve/result.ts';
@@ -84,7 +84,7 @@ export function runReport(result: Result): string {
 }
 
 function WordDiff({ before, after }: { before: string; after: string }) {
-  const parts = diffWordsWithSpace(before, after, { maxEditLength: 6000 }) ?? [
+  const parts = diffWords(before, after, { maxEditLength: 6000 }) ?? [
     { value: before, removed: true, added: false },
     { value: after, removed: false, added: true },
   ];

@@ -27,7 +27,7 @@ details { padding: .5rem 0; border-bottom: 1px solid var(--line); }
 summary { cursor: pointer; }
 ul, ol { margin: .25rem 0; padding-left: 1.75rem; }
 .sides { display: grid; gap: 0 1rem; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); }
-svg { display: block; width: 100%; max-width: 34rem; }
+svg { display: block; margin-top: .75rem; width: 100%; max-width: 34rem; }
 svg text { fill: var(--soft); font-size: 13px; }
 svg .axis { stroke: var(--line); }
 svg .trend { fill: none; stroke: var(--accent); stroke-width: 2.5; }
