@@ -44,14 +44,17 @@ export function classify(result: ProcessResult, reported: string | undefined, re
     .filter((line) => line.trim() && !/^\s+at |^Warning:|^Ripgrep|^Loaded cached/.test(line))
     .slice(-12)
     .join('\n');
+  // With exit 0, what stands on stderr is warnings, which may well speak of keys or quotas.
+  if (result.exitCode === 0 && !result.timedOut && !reported) {
+    return { cause: 'service', message: oneLine(`the reply was empty${log && ` (${log})`}`, 400), requests };
+  }
   const text = reported ?? log;
   const retryAfterMs = statedDelay(text);
   let cause = SIGNS.find(([, sign]) => sign.test(text))?.[0] ?? EXITS[result.exitCode ?? 0] ?? 'service';
   if (cause === 'rate-limit' && (retryAfterMs ?? 0) > LONGEST_WAIT_MS) cause = 'quota';
   // The CLI may spend the whole time-out waiting on a rate limit.
   if (result.timedOut && cause !== 'rate-limit') cause = 'timeout';
-  const ended = result.exitCode === 0 ? 'the reply was empty' : `the call ${describeEnd(result)}`;
-  const message = oneLine((cause !== 'timeout' && text) || ended, 400);
+  const message = oneLine((cause !== 'timeout' && text) || `the call ${describeEnd(result)}`, 400);
   return { cause, message, requests, ...(retryAfterMs === undefined ? {} : { retryAfterMs }) };
 }
 

@@ -44,8 +44,8 @@ export class Throttle {
 
   /** Waits before a retry, the longer the more often it failed. `holdAll` makes every other call wait as well. */
   backOff(fault: Fault, failures: number, holdAll: boolean): { ms: number; done: Promise<unknown> } {
-    const first = fault.cause === 'rate-limit' ? RATE_LIMIT_DELAY_MS : FIRST_DELAY_MS;
-    const base = fault.retryAfterMs ?? Math.min(LONGEST_DELAY_MS, first * 2 ** (failures - 1));
+    const first = fault.cause === 'rate-limit' && !fault.retryAfterMs ? RATE_LIMIT_DELAY_MS : FIRST_DELAY_MS;
+    const base = Math.max(fault.retryAfterMs ?? 0, Math.min(LONGEST_DELAY_MS, first * 2 ** (failures - 1)));
     // Jitter moves no result, so it needs no seed.
     const ms = base * (1 + Math.random() / 4);
     const done = this.#wait(ms, this.#signal).catch(() => {});

@@ -23,6 +23,8 @@ import {
   sourcingCalls,
 } from './task-source.ts';
 
+import { TRY_SHRINK } from './verdict.ts';
+
 /** One-sided. It keeps false alarms under 5%, and shows a 20-point regression on 40 tasks nine times in ten. */
 const LEVEL = 0.04;
 /** A score from less than this share of the trials would mislead. */
@@ -141,7 +143,7 @@ function describe(
   comparison: Comparison | undefined,
 ): Omit<Verdict, 'exitCode'> {
   const scores = `The file scores ${points(score)} on ${count(tasks, 'task')}`;
-  if (!other) return { outcome: 'scored', summary: `${scores}.` };
+  if (!other) return { outcome: 'scored', summary: `${scores}.`, advice: score === 1 ? TRY_SHRINK : undefined };
   if (!comparison)
     return { outcome: 'no clear difference', summary: `${scores}, which is too few to compare.`, advice: 'Add tasks.' };
   const { low, high } = comparison.gain;

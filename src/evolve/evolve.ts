@@ -16,7 +16,7 @@ import { type Findings, NO_FINDINGS, type Result, taskRows, type Verdict } from 
 import { firstLook, NEARLY_PERFECT, runSearch } from './search.ts';
 import { evaluatorFor, inSession, type Job, resultOf, type Session } from './session.ts';
 import { briefing, type Material, makeTasks, readMaterial, saveTasks, sourcingCalls } from './task-source.ts';
-import { alreadyPasses, decide, nothingFound, TRY_SHRINK } from './verdict.ts';
+import { alreadyPasses, decide, ENOUGH_TO_GENERALISE, nothingFound, TRY_SHRINK } from './verdict.ts';
 
 const MIN_SHRINK_PERCENT = 10;
 
@@ -137,6 +137,18 @@ function announce(job: Job, material: Material): void {
     mostCalls: mostCalls(job, material),
   });
   for (const text of target.warnings) emit({ type: 'notice', text });
+  const { holdout } = expectedSizes(job, material);
+  if (
+    holdout < ENOUGH_TO_GENERALISE &&
+    options.evalSource !== 'synthetic' &&
+    options.goal === 'improve' &&
+    !options.dryRun
+  ) {
+    emit({
+      type: 'notice',
+      text: `With ${count(holdout, 'holdout task')}, only a large gain can be proven. 20 or more tasks give a fair chance.`,
+    });
+  }
   if (size > options.maxBytes && options.goal === 'improve') {
     emit({
       type: 'notice',

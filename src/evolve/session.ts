@@ -13,7 +13,7 @@ import { sha256 } from '../core/text.ts';
 import { Journal } from '../runs/journal.ts';
 import { createRun, present, type Run, saveRun } from '../runs/store.ts';
 import { Evaluator } from '../scoring/evaluator.ts';
-import { withImportsExpanded } from '../targets/imports.ts';
+
 import type { Target } from '../targets/target.ts';
 import type { Emit } from './events.ts';
 import { metricsOf } from './metrics.ts';
@@ -81,7 +81,7 @@ export async function inSession(
 
 /** `intent` is the text that states what the owner wants. */
 export function evaluatorFor({ target, scheduler, ask, options, notice }: Session, intent: string): Evaluator {
-  const expanded = target.type === 'instructions' ? withImportsExpanded(intent, target.path) : intent;
+  const expanded = target.expand?.(intent) ?? intent;
   return new Evaluator({
     target,
     scheduler,

@@ -6,9 +6,9 @@ import type { Comparison } from '../gates/pairs.ts';
 import type { Verdict } from './result.ts';
 
 /** With fewer holdout tasks than this, the verdict says that it covers only those. */
-const ENOUGH_TO_GENERALISE = 5;
+export const ENOUGH_TO_GENERALISE = 5;
 
-export const TRY_SHRINK = 'To see whether a shorter text does as well, use --goal shrink.';
+export const TRY_SHRINK = 'To see whether a shorter text does as well, use "evolve --goal shrink".';
 
 /** A gate, with what would settle it if it failed only for want of evidence. */
 export interface Ruling {

@@ -19,6 +19,7 @@ const BUILT_IN = new Set(
 export const command: TargetKind = {
   type: 'commands',
   maxBytes: 5 * KB,
+  misreadEncodings: ['utf-8', 'utf-16le', 'utf-16be'],
   claims: (path) => /\.toml$/i.test(path),
   open,
   findIn: (folder) =>

@@ -20,6 +20,7 @@ import { piecesChanged, type TargetForm, type TargetKind, textThenTask } from '.
 export const instructions: TargetKind = {
   type: 'instructions',
   maxBytes: 15 * KB,
+  misreadEncodings: ['utf-16le', 'utf-16be'],
   claims: () => true,
   open,
   findIn(folder) {
@@ -35,6 +36,7 @@ function open(path: string, text: string): TargetForm {
   refuseImportsOnly(path, text);
   const { place, isLoaded } = findLoader(path);
   const loader = join(place.cwd ?? geminiHome(), 'GEMINI.md');
+  const expand = (candidate: string) => withImportsExpanded(candidate, path);
   const refused = importsIn(text).filter((name) => /\.md$/.test(name) && !resolveImport(name, path));
   return {
     name: nameOf(path, place),
@@ -54,7 +56,8 @@ function open(path: string, text: string): TargetForm {
       const files = isLoaded ? [[path, content] as [string, string]] : throughImport(path, loader, content);
       return { files: staged(place, files), prompt: task.input };
     },
-    inline: (candidate, task) => textThenTask(withImportsExpanded(candidate, path), task),
+    expand,
+    inline: (candidate, task) => textThenTask(expand(candidate), task),
     structureProblems: (candidate) => piecesChanged(importTokens(text), importTokens(candidate), 'the import'),
   };
 }

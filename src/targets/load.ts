@@ -32,9 +32,7 @@ export function openTarget(path: string): Target {
   if (!file.text.trim()) throw new InputError(`${path} is empty. Write a few rules in it first.`);
   const kind = kindOf(path);
   const form = kind.open(path, file.text);
-  const encoding = markedEncoding(file.bytes);
-  const misread = kind === command ? encoding : kind === instructions && encoding?.startsWith('utf-16');
-  if (misread)
+  if (kind.misreadEncodings.includes(markedEncoding(file.bytes) ?? ''))
     form.warnings.push('Gemini CLI misreads this file as it is saved. Save it as UTF-8 without a byte-order mark.');
   return { ...form, type: kind.type, path, file, maxBytes: kind.maxBytes };
 }

@@ -20,6 +20,7 @@ interface FrontMatter {
 export const skill: TargetKind = {
   type: 'skills',
   maxBytes: 15 * KB,
+  misreadEncodings: [],
   claims: (path) => /\.md$/i.test(path) && manifestOf(path) !== undefined,
   open,
   findIn: skillsIn,

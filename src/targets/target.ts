@@ -32,6 +32,8 @@ export interface TargetForm {
   render(text: string): string;
   /** The evolving text of another version of the file. */
   extract(fileText: string): string;
+  /** The text with what it draws in, where the CLI puts that in its place. */
+  expand?(text: string): string;
   /** Null stages the set-up without this target. */
   stage(text: string | null, task: Task): Staging;
   /** One prompt that holds both the text and the task, for `--no-deploy-mode`. */
@@ -48,6 +50,8 @@ export interface TargetKind {
   /** The value of `--type`. */
   type: string;
   maxBytes: number;
+  /** The byte-order marks that Gemini CLI fails to honour in such a file. */
+  misreadEncodings: string[];
   claims(path: string): boolean;
   open(path: string, text: string): TargetForm;
   /** The targets of this kind in a `.gemini` or `.agents` folder. */

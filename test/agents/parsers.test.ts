@@ -67,6 +67,7 @@ describe("the CLI's output", () => {
     [247, 'The model is overloaded.', 'service'],
     [1, 'request to https://oauth2.googleapis.com/token failed: getaddrinfo ENOTFOUND', 'service'],
     [1, 'Unknown arguments: admin-policy', 'setup'],
+    [0, 'Both GOOGLE_API_KEY and GEMINI_API_KEY are set.', 'service'],
   ])('exit %i with "%s" is %s', (exitCode, message, cause) => {
     expect(classify({ exitCode, stdout: '', stderr: message, timedOut: false }, undefined, 1).cause).toBe(cause);
   });

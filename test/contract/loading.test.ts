@@ -1,5 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
+import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
+import { loadTarget } from '../../src/targets/load.ts';
 import { GLOBAL } from '../support/sandbox.ts';
 import { callsInTurn } from '../support/scripts.ts';
 import { agentFor, occurrences, sandbox } from '../support/testing.ts';
@@ -121,4 +123,22 @@ describe('a skill on the real CLI', () => {
     await agentFor(box.path('app/.gemini/skills/notes/layout.md')).trial('CANDIDATE');
     expect(box.api.requests.at(-1).results[0]).toContain('CANDIDATE');
   });
+});
+
+test.each([
+  ['.gemini/GEMINI.md', Buffer.from('\ufeffLOADED', 'utf16le'), 'hello'],
+  ['.gemini/commands/do.toml', Buffer.from('\ufeffprompt = "LOADED"'), '/do'],
+])('the real CLI cannot read %s with that byte-order mark, as we warn', async (name, bytes, prompt) => {
+  const box = await sandbox({ real });
+  expect(loadTarget(box.write(name, bytes)).warnings).toEqual([expect.stringContaining('misreads')]);
+  box.write('work/a.txt', '');
+  const env = { ...box.env, GEMINI_CLI_TRUST_WORKSPACE: 'true', GEMINI_CLI_NO_RELAUNCH: 'true' };
+  await execa('gemini', ['-m', 'gemini-3-flash-preview', '-p', prompt], {
+    cwd: box.path('work'),
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+  });
+  const [request] = box.api.requests;
+  expect(request.context + request.prompt).not.toContain('LOADED');
 });

@@ -54,7 +54,7 @@ export async function trialContents(target: Target, { hide, mcp }: { hide?: stri
   const realTarget = realPath(target.path);
   const add = (path: string, entry: Entry) => {
     const at = overlayPath(place, path);
-    if (at && path !== hide) contents.set(at, entry);
+    if (at) contents.set(at, entry);
   };
   const linkFrom = (path: string, to: string): Entry => ({
     linkTo: relative(dirname(overlayPath(place, path) ?? ''), to) || '.',
@@ -64,6 +64,7 @@ export async function trialContents(target: Target, { hide, mcp }: { hide?: stri
 
   const { root } = place;
   const realRoot = realPath(root ?? '');
+  const hidden = hide && realPath(hide);
   for (const name of await projectFiles(root)) {
     const path = join(root ?? '', name);
     const stats = lstatSync(path, { throwIfNoEntry: false });
@@ -73,7 +74,7 @@ export async function trialContents(target: Target, { hide, mcp }: { hide?: stri
       // Files loaded through a linked folder are added below, as copies in a real one.
       const isLoaded = /(?:^|\/)\.(?:gemini|agents)(?:\/|$)/.test(name) || isWithin(path, target.path);
       if (staysInside && !isLoaded) add(path, linkFrom(path, join(workspacePath(place), inside)));
-    } else if (stats?.isFile() && stats.size <= MAX_COPIED_BYTES) {
+    } else if (stats?.isFile() && stats.size <= MAX_COPIED_BYTES && join(realRoot, name) !== hidden) {
       add(
         path,
         join(realRoot, name) === realTarget && path !== target.path ? linkFrom(path, targetAt) : { copyOf: path },
@@ -87,6 +88,7 @@ export async function trialContents(target: Target, { hide, mcp }: { hide?: stri
     ...configFolders(place).flatMap((folder) => [join(folder, 'commands'), join(folder, 'skills')]),
   ];
   for (const path of [...loadedFolders.flatMap((folder) => filesBelow(folder)), ...target.companions]) {
+    if (hidden && realPath(path) === hidden) continue;
     add(path, aliasOfTarget(path) ? linkFrom(path, targetAt) : { copyOf: path });
   }
   for (const path of contextFiles(place).flatMap((file) => [file, ...importedBy(file)])) {
