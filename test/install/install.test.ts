@@ -34,18 +34,15 @@ const SOURCES = {
   },
 };
 
-test.each(Object.keys(SOURCES))('installed globally from %s, the command does its main job', async (source) => {
+test.each(Object.keys(SOURCES))('installed elsewhere from %s, the command does its main job', async (source) => {
   const box = await easyWin();
-  await npm(
-    box.home,
-    'install',
-    '--global',
-    '--install-links',
-    '--prefix',
-    box.path('prefix'),
-    await SOURCES[source](box),
-  );
+  box.write('project/package.json', '{}');
+  await npm(box.path('project'), 'install', await SOURCES[source](box));
   const args = ['evolve', box.target, '--eval-dataset', box.tasks, '--apply'];
-  await execa(box.path('prefix/bin/gemini-evolve'), args, { cwd: box.home, env: box.env, extendEnv: false });
+  await execa(box.path('project/node_modules/.bin/gemini-evolve'), args, {
+    cwd: box.home,
+    env: box.env,
+    extendEnv: false,
+  });
   expect([box.read(GLOBAL), box.exists(`${box.runFolder()}/report.html`)]).toEqual([EVOLVED, true]);
 });
