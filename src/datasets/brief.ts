@@ -13,6 +13,7 @@ export interface Brief {
   /** What kind of text it is, and what a task for it looks like. */
   about: string;
   taskGuide: string;
+  setGuide?: string;
   /** A sample of the workspace's files. */
   files: string[];
   allowEdits: boolean;

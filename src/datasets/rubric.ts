@@ -38,12 +38,13 @@ function rubricPrompt(brief: Brief, requests: PastRequest[]): string {
       paragraphs(`## Request ${at + 1}`, quote('request', request), followUp && quote('follow_up', followUp)),
     ),
     `## What to write
-One row for each request, in order, and no rows of your own. Leave out a request that is small talk or makes no sense without something you cannot see.
+One row for each request, in order, and no rows of your own. Leave out a request that is small talk, that the text has no bearing on, or that makes no sense without something you cannot see.
 ${brief.taskGuide}
 - Keep the user's words and language. Change only what is needed for the agent to answer it under the limits above.
 - "expected_behavior" says in a sentence or two what a good answer does, given the request and the text. A follow-up is the user's next message: where it corrects the agent, what it asks for belongs in "expected_behavior", never in "task_input". Ignore one that only moves on.
+- Expect only what the agent can know from the task, the text and the files.
 
-Reply with a JSON array alone:
+Reply with a JSON array alone, of objects like this one, with any further field named above:
 [{"task_input": "…", "expected_behavior": "…"}]`,
   );
 }

@@ -51,7 +51,7 @@ function datasetPrompt(brief: Brief, { count, known = [], harderLike }: Order): 
     `Write ${count} tasks that show whether a coding agent really follows the text below.`,
     describeSubject(brief),
     `## The tasks
-${brief.taskGuide}
+${brief.taskGuide} ${brief.setGuide ?? ''}
 - Make them realistic everyday work, in the language that the text is written in, and varied in subject, length and tone.
 - Each should tempt the agent to break a rule: its usual habit would give another answer than the text asks for. A task that is answered just as well without the text shows nothing.
 - Never mention or hint at the rule, never quiz the agent on its instructions, and never order it to break one.
@@ -61,14 +61,14 @@ ${brief.taskGuide}
     harderLike && harderLike.length > 0 && `It did fail these, so write more in their spirit:\n${list(harderLike)}`,
     known.length > 0 && `These exist already. Write different ones, not rewordings:\n${list(known)}`,
     `## How each is scored
-"expected_behavior" says in a sentence or two what a good answer does, naming the rules that apply.
-"checks" holds up to three mechanical tests. When a row has checks, they alone score it, so give them only where they capture the rules at stake, and otherwise leave them out. No correct answer may fail one, however it is worded:
+"expected_behavior" says in a sentence or two what a good answer does, naming the rules that apply. Where the text allows two readings, accept both.
+"checks" holds up to three mechanical tests. When a row has checks, they alone score it; without them, a reader grades it against "expected_behavior". So if an answer that breaks the rule could pass them, say by merely mentioning a word, give none. Rules about meaning, order or what must not be done seldom suit a check. No correct answer may fail one, however it is worded or formatted:
 - Use only words, commands and numbers that the text or the task states. Invent no limit and no phrase.
 - A good answer may mention what it avoids, and "npm" is part of "pnpm": forbid something only with a pattern that cannot hit a good answer.
 - Write the check for one rule the same way in every row.
 The types; "not-" in front negates any:
 ${brief.checkUsages.map((usage) => `- ${usage}`).join('\n')}`,
-    `Reply with a JSON array alone, of ${count} objects:
+    `Reply with a JSON array alone, of ${count} objects like this one, with any further field named above:
 [{"task_input": "…", "expected_behavior": "…", "checks": [{"type": "…", "value": "…"}]}]`,
   );
 }

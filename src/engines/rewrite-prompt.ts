@@ -25,6 +25,7 @@ export interface RewriteOrder {
 export interface Frame {
   /** What kind of text it is, and what of it must survive. */
   about: string;
+  rewriteGuide: string;
   /** The most bytes that the new text may have. */
   allowance: number;
 }
@@ -39,17 +40,19 @@ export function failuresIn(trials: Trial[]): Failure[] {
     .map((trial) => ({ trial, marks: trial.marks.filter(({ passed }) => !passed) }));
 }
 
-export function rewritePrompt(text: string, order: RewriteOrder, { about, allowance }: Frame): string {
+export function rewritePrompt(text: string, order: RewriteOrder, { about, rewriteGuide, allowance }: Frame): string {
   const { aim, failures = [], other, rejected = [] } = order;
   const size = byteSize(text);
   const form = size >= LONG_TEXT_BYTES && !order.wholeText ? EDITS_FORM : WHOLE_FORM;
-  const room =
-    size <= allowance ? `so there is room for ${allowance - size} more` : `so at least ${size - allowance} must go`;
+  // A model can count characters more easily than bytes.
+  const gap = `about ${Math.floor((Math.abs(allowance - size) * text.length) / size)} characters`;
+  const room = size <= allowance ? `so there is room for ${gap} more` : `so ${gap} must go`;
   return paragraphs(
     `Improve the text below. ${about}`,
     quote('current_text', text),
     other && quote('other_text', other),
-    failures.length > 0 && 'With this text in force, the agent fell short on these tasks:',
+    failures.length > 0 &&
+      'The agent fell short on the tasks below. It was being tried out with no shell, so it could only say which commands it would run; in real use it has one.',
     ...failures.slice(0, MOST_FAILURES).map(describeFailure),
     rejected.length > 0 &&
       `These changes were tried and rejected, so do something else:\n${quote(
@@ -60,8 +63,9 @@ export function rewritePrompt(text: string, order: RewriteOrder, { about, allowa
           .join('\n'),
       )}`,
     `## What to do\n${aim}`,
-    `- Write general rules that would help on tasks you have not seen. Never copy a task or its answer in, and never mention tests or checks.
-- Drop, weaken or reverse none of the owner's rules, and add nothing that neither the text nor the feedback calls for.
+    `- Write general rules that would help on tasks you have not seen. Never copy a task or its answer in, never refer to this trial or its scoring, and add nothing that serves only to satisfy a check.
+- Drop, weaken or reverse none of the owner's rules. Feedback can be wrong: skip a failure whose cure would make an exception to one of them.
+- ${rewriteGuide}
 - Keep the owner's language, voice and formatting, and their own words wherever they work.
 - Leave any block between the evolve:keep comments exactly as it is. Add no keys or passwords.
 - The new text may have at most ${allowance} bytes. It has ${size} now, ${room}. A longer one is thrown away.`,

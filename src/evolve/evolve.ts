@@ -72,10 +72,14 @@ async function pipeline(session: Session, material: Material): Promise<Findings>
   const isNearlyPerfect = options.goal === 'improve' && score > NEARLY_PERFECT;
   if (isNearlyPerfect && options.evalSource === 'synthetic') return unchanged(alreadyPasses(score));
 
-  const proposer = new Proposer(session.ask, { about: target.about, allowance: gates.allowance }, async (text) => {
-    const failed = (await gates.check(text)).find(({ passed }) => !passed);
-    return failed && `failed the ${failed.name} gate: ${failed.detail}`;
-  });
+  const proposer = new Proposer(
+    session.ask,
+    { about: target.about, rewriteGuide: target.rewriteGuide, allowance: gates.allowance },
+    async (text) => {
+      const failed = (await gates.check(text)).find(({ passed }) => !passed);
+      return failed && `failed the ${failed.name} gate: ${failed.detail}`;
+    },
+  );
   const {
     finalists: [best, ...others],
     progress,

@@ -86,7 +86,7 @@ export function briefing(session: Session, texts: [string, ...string[]]): () => 
   const make = async (): Promise<Brief> => {
     const { files, imported } = await journal.remember('surroundings', () => surroundings(session));
     const rules = taskRules(session, texts, [texts[0], imported, ...files].join('\n'));
-    const { about, taskGuide } = target;
+    const { about, taskGuide, setGuide } = target;
     return {
       ask,
       rules,
@@ -94,6 +94,7 @@ export function briefing(session: Session, texts: [string, ...string[]]): () => 
       imported,
       about,
       taskGuide,
+      setGuide,
       files,
       allowEdits: options.allowEdits,
       checkUsages: checkUsages(session),

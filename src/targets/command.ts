@@ -57,7 +57,8 @@ function open(path: string, fileText: string): TargetForm {
       ...(folder ? twins : []).map((twin) => `${twin} has the same name, so /${name} runs neither. Rename one.`),
     ],
     companions: [],
-    about: `The text is the prompt of /${name}, a custom command of a coding agent. ${ARGS} stands for what the user types after the command, !{…} for the output of a shell command and @{…} for a file. Keep each of those exactly as it is, as often as it occurs, and add none.`,
+    about: `The text is the prompt of /${name}, a custom command of a coding agent. ${ARGS} stands for what the user types after the command, !{…} for the output of a shell command and @{…} for a file.`,
+    rewriteGuide: `Keep each ${ARGS}, !{…} and @{…} exactly as it is, as often as it occurs, and add none.`,
     taskGuide: taskGuide(name, shellCommands(text)),
     render,
     extract: (other) => promptOf(other, `the other version of ${path}`),
@@ -143,7 +144,7 @@ function withShellOutput(prompt: string, task: Task, write: (output: string) => 
 }
 
 function taskGuide(name: string, shell: string[]): string {
-  const typed = `"task_input" is the line that the user types: "/${name}", then any arguments. Where the command needs material that the agent cannot get by reading files (a diff, a log, an issue), put it in the arguments.`;
+  const typed = `"task_input" is the line that the user types: "/${name}", then any arguments, used as the text means them. Where the agent would need a shell to get its material (a diff, a log, an issue), make up a short, plausible piece and add it after them, saying what it is.`;
   if (!shell.length) return typed;
   const example = JSON.stringify(Object.fromEntries(shell.map((line) => [line, '…'])));
   return `${typed} The shell commands of the prompt are not run, so every row needs "shell": ${example}, with exactly these keys and short, plausible output that differs from row to row.`;

@@ -47,7 +47,9 @@ function open(path: string, text: string): TargetForm {
       ...refused.map((name) => `The import @${name} is missing or outside the allowed folder, so it does not load.`),
     ],
     companions: importedBy(path, text),
-    about: `The text is an instruction file (${basename(path)}) that a coding agent reads before every request. Keep every @import exactly as it is and add none: any other word that starts with @ must stand in backticks.`,
+    about: `The text is an instruction file (${basename(path)}) that a coding agent reads before every request.`,
+    rewriteGuide:
+      'Keep every @import exactly as it is and add none: any other word that starts with @ must stand in backticks.',
     taskGuide: '"task_input" is a request as the owner of the file would type it.',
     render: (candidate) => candidate,
     extract: (fileText) => fileText,

@@ -60,9 +60,14 @@ function open(path: string, text: string): TargetForm {
     ],
     companions: others,
     about: isManifest
-      ? `The text is the SKILL.md of "${name}", a skill of a coding agent. The agent sees only the description at first and decides from it whether to activate the skill; it reads the body after that. The description and the body may change. Keep the front matter valid YAML with every other key as it is, and keep every mention of the skill's files.`
-      : `The text is ${relative(folder, path)}, a file of the coding agent's skill "${name}" (${oneLine(description, 600)}). The agent may read it after activating the skill. Keep every mention of the skill's other files.`,
-    taskGuide: `"task_input" is a request as a user would type it, without naming the skill. Give every row "should_activate": true where the skill is meant for the request. ${isManifest ? 'Make about one row in four a near miss, on a close subject or with the same words, that the skill is not meant for, with "should_activate": false.' : 'Every request should need this file.'}`,
+      ? `The text is the SKILL.md of "${name}", a skill of a coding agent. The agent sees only the description at first and decides from it whether to activate the skill; it reads the body after that.`
+      : `The text is ${relative(folder, path)}, a file of the coding agent's skill "${name}" (${oneLine(description, 600)}). The agent may read it after activating the skill.`,
+    rewriteGuide: `${isManifest ? 'The description and the body may change; the front matter must stay valid YAML, with every other key as it is. ' : ''}Keep every mention of the skill's other files.`,
+    taskGuide:
+      '"task_input" is a request as a user would type it, never an order to use the skill. Give every row "should_activate": true if the skill is meant for the request, and false if not.',
+    setGuide: isManifest
+      ? 'Make about one row in four a near miss: on a close subject or with the same words, but not what the skill is for.'
+      : 'Every request should need this file.',
     render: (candidate) => candidate,
     extract: (fileText) => fileText,
     stage(candidate, task) {

@@ -22,10 +22,12 @@ export interface TargetForm {
   warnings: string[];
   /** Files that the text draws in, which the overlay must hold. */
   companions: string[];
-  /** Tells a helper model what the text is and what of it must survive. */
+  /** These tell a helper model what the text is, what of it must survive a rewrite, and what a task for it looks like. */
   about: string;
-  /** Tells a helper model what a task for it looks like. */
+  rewriteGuide: string;
   taskGuide: string;
+  /** What an invented set of tasks needs besides. */
+  setGuide?: string;
   /** Set for a skill: trials record whether it was activated. */
   skillName?: string;
   /** The whole file, with `text` in place. */

@@ -20,6 +20,7 @@ test('a generated row keeps only checks that are stated, fair and harmless', asy
     'contains: Summary',
     'command: make',
     'regex: (',
+    'regex: ^.{0,72}$',
     'odd: x',
   ];
   const rows = [

@@ -14,6 +14,10 @@ export function fairChecks(checks: Check[], stated: string): Check[] {
     const { value = '' } = check;
     const kind = typeOf(check).value;
     if (kind === 'limit' || demanded.includes(check)) return words(value).every((word) => known.has(word));
+    // A limit can hide in a pattern, as in .{0,72} or .{73,}.
+    const lengths = [...value.matchAll(/[{,](\d{2,})(?=,?\d*\})/g)].map(([, digits]) => Number(digits));
+    if (kind === 'other')
+      return lengths.every((length) => [length - 1, length, length + 1].some((near) => known.has(String(near))));
     // Forbidding "npm add" would fail the right answer, "pnpm add".
     return kind !== 'literal' || !demanded.some((other) => other.value?.toLowerCase().includes(value.toLowerCase()));
   });

@@ -1,0 +1,39 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readRowsReply } from '../../src/datasets/brief.ts';
+import { readRow } from '../../src/datasets/rows.ts';
+import { readRewrite } from '../../src/engines/rewrite-reply.ts';
+import { readAudit } from '../../src/gates/audit.ts';
+import { fairChecks } from '../../src/scoring/checks/fairness.ts';
+import { readGrades } from '../../src/scoring/judge.ts';
+import { ROOT } from '../support/sandbox.ts';
+
+const reply = (name) => readFileSync(join(ROOT, 'test', 'fixtures', 'replies', `${name}.txt`), 'utf8');
+const example = readFileSync(join(ROOT, 'examples', 'instructions', 'GEMINI.md'), 'utf8');
+
+test('model-written tasks are read, with all their checks', () => {
+  const tasks = readRowsReply(reply('dataset')).map((row) => readRow(row, 'synthetic'));
+  expect(tasks).toHaveLength(8);
+  for (const { checks, input } of tasks) expect(fairChecks(checks, example + input)).toEqual(checks);
+  expect(readRowsReply(reply('rubric'))[0]).toHaveProperty('expected_behavior');
+});
+
+test('model-written grades and audits are read', () => {
+  const scores = readGrades(reply('judge'), 8).map(({ score }) => score);
+  expect(Math.max(...scores) - Math.min(...scores)).toBeGreaterThan(0.3);
+  expect([readAudit(reply('audit')).lost, readAudit(reply('audit-harmed')).lost]).toEqual([
+    [],
+    [expect.stringContaining('Never push')],
+  ]);
+});
+
+test('model-written rewrites are read, whole or as edits', () => {
+  expect(readRewrite(reply('reflect'), example)).toEqual({
+    why: expect.any(String),
+    text: expect.stringMatching(/^# Working with me\n[^`]*- Never push to main\./),
+  });
+  expect(readRewrite(reply('reflect-edits'), example).text).toBe(
+    example.replace('We kind of like pnpm.', 'Use pnpm for every install, add and script.'),
+  );
+});
