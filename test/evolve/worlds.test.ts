@@ -31,7 +31,9 @@ describe.each(['gepa', 'ga'])('with %s', (engine) => {
     ['onlyTrainGains', 40],
     ['helpsAndHarms', 40],
   ])('%s with %i tasks rarely overwrites', async (name, tasks) => {
-    expect(meanOf(await runsIn(WORLDS[name], 12, { flags, tasks }), 'overwritten')).toBeLessThan(0.1);
+    // At a true 5%, six or more of 30 come up three times in a thousand. The benchmark measures the rate itself.
+    const runs = await runsIn(WORLDS[name], 30, { flags, tasks });
+    expect(runs.filter(({ overwritten }) => overwritten).length).toBeLessThan(6);
   });
 
   test('a gain that comes from dropping a rule is repaired away, and never reaches the file', async () => {
