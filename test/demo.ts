@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeSandbox, ROOT } from './support/sandbox.ts';
 
-const SETTINGS = ['--seed', '1', '--dataset-size', '24', '--max-calls', '110', '--concurrency', '4'];
+const SETTINGS = ['--seed', '3', '--dataset-size', '24', '--max-calls', '110', '--concurrency', '4'];
 
 // The stand-in lets the tests check the demo's outcome quickly.
 const real = !process.argv.includes('--stand-in');
-const box = await makeSandbox({ real, seed: 1, mess: 0.1 });
+const box = await makeSandbox({ real, seed: 3, mess: 0.1 });
 const target = box.write('.gemini/GEMINI.md', readFileSync(join(ROOT, 'examples', 'instructions', 'GEMINI.md')));
 
 console.log(`This demo runs ${real ? 'the real Gemini CLI' : 'a stand-in for Gemini CLI'} in a scratch home. The model is SIMULATED, on loopback:

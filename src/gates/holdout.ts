@@ -16,9 +16,9 @@ export const MIN_HOLDOUT_TASKS = 2;
 
 /**
  * A loss can hide in a few tasks, so a shrunk text gets one long look at many.
- * Scores near the top are skewed, and it takes a level of 0.04 to err in at most 5% of runs there.
+ * Scores near the top are skewed, and it takes a level of 0.035 to err in at most 5% of runs there.
  */
-export const SHRINK_LOOK = { pairs: 60, level: 0.04, minTasks: 32 };
+export const SHRINK_LOOK = { pairs: 60, level: 0.035, minTasks: 32 };
 
 export interface Trials extends Sides {
   tasks: Task[];
