@@ -37,9 +37,9 @@ export async function applyRun(run: Run): Promise<string> {
 }
 
 /** Restores the bytes from before the last apply that still stands. */
-export async function rollback(path: string): Promise<{ restored: string; backup: string }> {
-  let restored = '';
-  const backup = await replaceTarget(path, (_, history) => {
+export async function rollback(path: string): Promise<{ restored: string; backup: string; wasEdited: boolean }> {
+  let undone = { restored: '', wasEdited: false };
+  const backup = await replaceTarget(path, (current, history) => {
     const last = standingApplies(history).at(-1);
     if (!last)
       throw new InputError(`There is no apply to undo for ${path}. "gemini-evolve runs" shows what was applied.`);
@@ -49,10 +49,10 @@ export async function rollback(path: string): Promise<{ restored: string; backup
         `The backup ${last.backup} is gone or was edited. The earlier text is also in ${join(last.run, 'baseline.md')}; copy it back yourself.`,
       );
     }
-    restored = last.backup;
+    undone = { restored: last.backup, wasEdited: sha256(current) !== last.afterHash };
     return { kind: 'rollback', run: last.run, bytes };
   });
-  return { restored, backup };
+  return { ...undone, backup };
 }
 
 export function historyOf(realTarget: string): Write[] {

@@ -50,6 +50,15 @@ export function jobFrom(kind: Run['job'], target: Target, flags: Flags, given: s
   return { target, resume: run, options: { ...stored, apply, concurrency, timeoutSeconds } };
 }
 
+/** The Python tool takes these flags with either engine, so they are no error. */
+export function noteUnusedFlags({ engine, goal, generations, population, gepaBudget, resume }: Flags): void {
+  if (resume) return;
+  const isGa = engine === 'ga' && goal !== 'shrink';
+  if (!isGa && (generations || population))
+    tell('Note: -g and -p bound only --engine ga. --max-calls bounds this search.', 'yellow');
+  if (isGa && gepaBudget) tell('Note: --gepa-budget does not bound --engine ga. -g, -p and --max-calls do.', 'yellow');
+}
+
 /** Does a job with progress on stderr. If it stops half-way, the last line says how to go on. */
 export async function withProgress(job: Omit<Job, 'emit'>, work: Work): Promise<Result> {
   const finished = job.resume?.end && readResult(job.resume);

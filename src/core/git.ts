@@ -33,6 +33,14 @@ export async function gitPaths(cwd: string, args: string[]): Promise<string[]> {
   return (await git(cwd, args)).split('\0').filter(Boolean);
 }
 
+export function resolveCommit(folder: string, revision: string): Promise<string> {
+  return git(folder, ['rev-parse', '--verify', '--end-of-options', `${revision}^{commit}`]).catch(() => {
+    throw new InputError(
+      `There is no such commit as "${revision}" in ${folder}. Check the name; in a shallow clone, fetch it first.`,
+    );
+  });
+}
+
 export async function repositoryRoot(folder: string): Promise<string> {
   const root = isFolder(folder) && (await git(folder, ['rev-parse', '--show-toplevel']).catch(() => undefined));
   if (!root) throw new InputError(`Not a git repository: ${folder}. Name a folder inside one, or run "git init".`);

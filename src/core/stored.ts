@@ -3,6 +3,8 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { attempt, InputError } from './errors.ts';
 
+import { isFolder } from './paths.ts';
+
 /** The version of everything that this release stores. */
 export const FORMAT = 1;
 
@@ -10,7 +12,17 @@ const PRIVATE_FILE = 0o600;
 
 /** Returns whether it had to be made. */
 export function makePrivateFolder(path: string): boolean {
-  return mkdirSync(path, { recursive: true, mode: 0o700 }) !== undefined;
+  if (isFolder(path)) return false;
+  // Node's own recursion never ends where a file system answers ENOENT for a parent that exists.
+  makePrivateFolder(dirname(path));
+  try {
+    mkdirSync(path, { mode: 0o700 });
+    return true;
+  } catch (error) {
+    // Another process may have been quicker.
+    if (isFolder(path)) return false;
+    throw error;
+  }
 }
 
 /** Atomic, and through a link. `keep` leaves an existing file its mode and owner. */

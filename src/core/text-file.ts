@@ -11,7 +11,7 @@ export interface TextFile {
 
 export function readTextFile(path: string, maxBytes: number): TextFile {
   const stats = statSync(path);
-  if (!stats.isFile()) throw new InputError(`${path} is not a file. Name a text file.`);
+  if (!stats.isFile()) throw new InputError(`${path} is a folder or a pipe. Name a text file.`);
   if (stats.size > maxBytes) {
     const limit = grouped(maxBytes / KB);
     throw new InputError(`${path} has ${grouped(stats.size)} bytes; the limit is ${limit} KB. Split it up.`);

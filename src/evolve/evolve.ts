@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { needsCanary } from '../agents/registry.ts';
 import { checkWritable } from '../apply/replace.ts';
 import { EXIT, InputError, MeasureError } from '../core/errors.ts';
@@ -141,6 +142,12 @@ function announce(job: Job, material: Material): void {
     mostCalls: mostCalls(job, material),
   });
   for (const text of target.warnings) emit({ type: 'notice', text });
+  if (statSync(target.path).nlink > 1) {
+    emit({
+      type: 'notice',
+      text: 'The file has another hard link, which would keep the old text after an apply. Make that one a symbolic link.',
+    });
+  }
   const { holdout } = expectedSizes(job, material);
   if (
     holdout < ENOUGH_TO_GENERALISE &&

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
-import { attempt, InputError } from '../core/errors.ts';
-import { git, repositoryRoot } from '../core/git.ts';
+import { attempt } from '../core/errors.ts';
+import { git, repositoryRoot, resolveCommit } from '../core/git.ts';
 import { realPath } from '../core/paths.ts';
 import { makeScratch } from '../core/scratch.ts';
 import { readTextFile } from '../core/text-file.ts';
@@ -24,9 +24,7 @@ export async function readOtherVersion(target: Target, against: string): Promise
   const file = realPath(target.path);
   const folder = dirname(file);
   await repositoryRoot(folder);
-  const commit = await git(folder, ['rev-parse', '--verify', '--end-of-options', `${revision}^{commit}`]).catch(() => {
-    throw new InputError(`--against ${against}: there is no such commit. In a shallow clone, fetch it first.`);
-  });
+  const commit = await resolveCommit(folder, revision);
   const blob = await git(folder, ['rev-parse', '--verify', `${commit}:./${basename(file)}`]).catch(() => undefined);
   // A commit from before the file existed is the set-up without it.
   if (!blob) return { name: `${revision} (no file)`, fileText: null };

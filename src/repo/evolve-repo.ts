@@ -1,15 +1,14 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { EXIT, InputError, MeasureError } from '../core/errors.ts';
 import { git, gitPaths } from '../core/git.ts';
-import { mean } from '../core/lists.ts';
 import { withLock } from '../core/lock.ts';
 import { isWithin, realPath } from '../core/paths.ts';
 import { makeScratch } from '../core/scratch.ts';
-import { type Estimate, estimateMean } from '../core/statistics.ts';
-import { makePrivateFolder } from '../core/stored.ts';
+import { makePrivateFolder, readRecord, writeRecord } from '../core/stored.ts';
 import { ignoreInGit } from '../runs/store.ts';
 import { type CommandOptions, Commands } from './commands.ts';
 import { isScored, Population, type Scored, type Solution } from './population.ts';
+import { type Recheck, scoreAgain, summarise } from './recheck.ts';
 import { type SearchPlan, search } from './search.ts';
 import { protects, type Workshop } from './step.ts';
 import { keepAlive, openRepository, type Repository, Worktree } from './worktree.ts';
@@ -38,15 +37,12 @@ export interface RepoResult {
   best: Scored;
   lineage: Solution[];
   diffstat: string;
-  /** The means of fresh scores, and by how much the best is better. */
-  recheck?: { start: number; best: number; gain: Estimate };
+  recheck?: Recheck;
   summary: string;
   gaveUp?: string;
   branch?: string;
   exitCode: number;
 }
-
-const RECHECKS = 5;
 
 /** Evolves a repository from HEAD. It writes only objects, refs under `refs/gemini-evolve/`, and the branch asked for. */
 export async function evolveRepo(job: RepoJob): Promise<RepoResult> {
@@ -58,6 +54,7 @@ export async function evolveRepo(job: RepoJob): Promise<RepoResult> {
     const population = await Population.open(data, root, job.minimize);
     const folder = `${data}.run`;
     if (makePrivateFolder(folder)) ignoreInGit(folder);
+    keepDirection(join(folder, 'direction.json'), job.minimize, population.solutions.length > 0);
     const notData = isWithin(root, data) ? [`:(exclude,literal)${relative(root, data)}`] : [];
     if (await git(root, ['status', '--porcelain', '--', '.', ...notData]))
       job.onNotice('There are uncommitted changes. They are left alone, and the run starts from HEAD without them.');
@@ -116,19 +113,8 @@ async function run(
 
   const best =
     population.ranked[0] && population.isBetter(population.ranked[0].score, start.score) ? population.ranked[0] : start;
-  const rescore = async ({ commit }: Scored) => {
-    const result = await score(commit, join(folder, 'recheck.log'));
-    if (typeof result !== 'number')
-      throw new MeasureError(`Scoring ${commit.slice(0, 10)} again failed: ${result.problem}.`);
-    return result;
-  };
-  const wantsRecheck = best !== start && !job.interruption.aborted;
-  if (wantsRecheck) job.onNotice(`Scoring the best commit and HEAD ${RECHECKS} more times each.`);
-  const recheck = wantsRecheck
-    ? await scoreAgain(start, best, rescore, job.minimize).catch(
-        (error) => job.onNotice(job.interruption.aborted ? 'Stopped.' : error.message) ?? undefined,
-      )
-    : undefined;
+  const rescore = (commit: string) => score(commit, join(folder, 'recheck.log'));
+  const recheck = best === start ? undefined : await scoreAgain(job, start, best, rescore);
   const isGain = recheck !== undefined && recheck.gain.low > 0;
   const branch = best === start ? undefined : job.branch;
   // The empty old value makes git refuse a branch that has appeared meanwhile.
@@ -166,35 +152,14 @@ async function run(
   };
 }
 
-/** The best of many noisy scores is a lucky one, so only fresh scores, taken in turn, count as a gain. */
-async function scoreAgain(
-  start: Scored,
-  best: Scored,
-  score: (one: Scored) => Promise<number>,
-  minimize: boolean,
-): Promise<RepoResult['recheck']> {
-  const pairs: [number, number][] = [];
-  while (pairs.length < RECHECKS) pairs.push([await score(start), await score(best)]);
-  const gains = pairs.map(([before, after]) => (minimize ? before - after : after - before));
-  return {
-    start: mean(pairs.map(([before]) => before)),
-    best: mean(pairs.map(([, after]) => after)),
-    gain: estimateMean(gains, 0.05, 0),
-  };
-}
-
-function summarise(start: Scored, best: Scored, recheck: RepoResult['recheck']): string {
-  if (best === start) return `No commit beats HEAD, which scores ${start.score}.`;
-  const claim = `${best.commit.slice(0, 10)} scored ${best.score} against HEAD's ${start.score}`;
-  if (!recheck)
-    return `${claim}, but was not scored again, so that may be luck. The same command with --iterations 0 checks it.`;
-  const [gain, low, high] = [recheck.gain.mean, recheck.gain.low, recheck.gain.high].map((value) =>
-    Number(value.toPrecision(5)),
-  );
-  const interval = `better by ${gain} (${recheck.gain.confidence}% interval ${low} to ${high})`;
-  return recheck.gain.low > 0
-    ? `${claim}, and the gain holds when both are scored again: ${interval}.`
-    : `${claim}, but that may be luck: scored again, it is ${interval}.`;
+/** A resumed run that lost its --minimize would climb the wrong way without a word. */
+function keepDirection(path: string, minimize: boolean, isResumed: boolean): void {
+  if (isResumed && readRecord<{ minimize: boolean }>(path)?.minimize === !minimize) {
+    throw new InputError(
+      `This data file was made ${minimize ? 'without' : 'with'} --minimize. Do the same now, or delete ${path} to turn round.`,
+    );
+  }
+  writeRecord(path, { minimize });
 }
 
 async function refuseBadNames({ root, head }: Repository, { branch, protect, onNotice }: RepoJob): Promise<void> {

@@ -1,10 +1,11 @@
+import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { projectPaths } from '../core/config.ts';
 import { attempt, explain } from '../core/errors.ts';
 import { uniqueBy } from '../core/lists.ts';
 import { entriesOf, isFile, isFolder, OUTPUT_MARK, realPath } from '../core/paths.ts';
 import { byteSize } from '../core/text.ts';
-import { importedBy, textOf } from './imports.ts';
+import { importedBy, isProse, textOf } from './imports.ts';
 import { kindOf, openTarget, TARGET_KINDS } from './load.ts';
 import { CONFIG_FOLDERS, userConfigFolders } from './place.ts';
 import { contextNames } from './settings.ts';
@@ -49,7 +50,7 @@ function walk(folder: string, real: string, inherited: string[], state: Walk): v
     const { name } = entry;
     if (names.includes(name)) {
       const path = join(folder, name);
-      if (isFile(path)) state.paths.push(path, ...importedBy(path).filter((file) => file.endsWith('.md')));
+      if (isFile(path)) state.paths.push(path, ...importedBy(path).filter(isProse));
     } else if (CONFIG_FOLDERS.includes(name)) {
       state.paths.push(...targetsIn(join(folder, name)));
     } else if (!entry.isFile() && name !== 'node_modules' && !name.startsWith('.')) {
@@ -74,6 +75,6 @@ function inspect(path: string): Found {
     return { type, path, size: byteSize(file.text), maxSize, usable: true, problems: warnings };
   } catch (error) {
     const problem = explain(error).message.replace(path, basename(path));
-    return { type, path, size: byteSize(textOf(path)), maxSize, usable: false, problems: [problem] };
+    return { type, path, size: attempt(() => statSync(path).size) ?? 0, maxSize, usable: false, problems: [problem] };
   }
 }

@@ -57,6 +57,11 @@ export function withImportsExpanded(text: string, from: string, loader = from, d
   });
 }
 
+/** Whether a file's name says that it holds rules in words. Code and data can be imported too, and must not be rewritten. */
+export function isProse(path: string): boolean {
+  return /(?:\.(?:md|markdown|mdc|txt)|\/\.\w+rules)$/i.test(path);
+}
+
 /** A file that cannot be read as text adds nothing. */
 export function textOf(file: string): string {
   return attempt(() => readTextFile(file, MAX_FILE_BYTES).text) ?? '';

@@ -7,6 +7,7 @@ import { contextFiles } from './context-files.ts';
 import {
   importedBy,
   importsIn,
+  isProse,
   replaceImports,
   resolveImport,
   textOf,
@@ -28,11 +29,14 @@ export const instructions: TargetKind = {
     return contextNames({})
       .map((name) => join(folder, name))
       .filter(isFile)
-      .flatMap((file) => [file, ...importedBy(file)]);
+      .flatMap((file) => [file, ...importedBy(file).filter(isProse)]);
   },
 };
 
 function open(path: string, text: string): TargetForm {
+  if (!isProse(path) && !contextNames(locate(path)).includes(basename(path))) {
+    throw new InputError(`${path} does not look like instructions. Name a Markdown file, or a command's .toml.`);
+  }
   refuseImportsOnly(path, text);
   const { place, isLoaded } = findLoader(path);
   const loader = join(place.cwd ?? geminiHome(), 'GEMINI.md');

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { quote } from 'shlex';
 import { checkWritable } from '../apply/replace.ts';
 import { InputError } from '../core/errors.ts';
-import { git, gitPaths, repositoryRoot } from '../core/git.ts';
+import { git, gitPaths, repositoryRoot, resolveCommit } from '../core/git.ts';
 import { realPath } from '../core/paths.ts';
 import { makePrivateFolder, writeFile } from '../core/stored.ts';
 import { discover } from '../targets/discover.ts';
@@ -67,8 +67,7 @@ export async function targetsTouched(folder: string, commit: string, type: strin
     '-z',
     '--no-commit-id',
     '--name-only',
-    '--end-of-options',
-    commit,
+    await resolveCommit(root, commit),
   ]);
   const touched = new Set(names.map((name) => realPath(join(root, name))));
   return discover(type, [root]).flatMap(({ path }) => (touched.has(realPath(path)) ? path : []));

@@ -269,6 +269,19 @@ test.each([
   ['an empty target', (box) => box.cli(['evolve', box.write('a.md', ' \n')]), 2, 'is empty'],
   ['a binary target', (box) => box.cli(['evolve', box.write('a.md', Buffer.from([0, 1]))]), 2, 'is binary'],
   [
+    'a target that is not prose',
+    (box) => box.cli(['evolve', '.gemini/settings.json']),
+    2,
+    'does not look like instructions',
+  ],
+  [
+    'an output folder that can never be made',
+    (box) => box.evolve(['-o', '/dev/fd/x'], { timeout: 60_000 }),
+    2,
+    'Cannot use',
+  ],
+  ['a folder for --markdown', (box) => box.cli(['eval', box.target, '--markdown', '.gemini']), 2, 'is a folder'],
+  [
     'too few tasks',
     (box) => box.write('tasks.jsonl', jsonl(doneRows(4))) && box.evolve(),
     2,

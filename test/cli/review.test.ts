@@ -113,6 +113,7 @@ test('a result is listed, applied later with no call, and rolled back', async ()
 
   box.write(GLOBAL, 'Edited after the apply.');
   const { stdout } = await box.cli(['rollback', box.target]);
+  expect(stdout).toContain('Those edits are now only in this backup');
   expect([box.read(GLOBAL), box.read(/Backup: (.*)/.exec(stdout)[1])]).toEqual([BASELINE, 'Edited after the apply.']);
   expect((await box.cli(['runs', box.target])).stdout).toMatch(/accepted +\+100\.0 +\d+ +rolled back/);
   expect(box.api.requests).toHaveLength(calls);

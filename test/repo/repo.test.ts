@@ -104,7 +104,11 @@ test('bad steps are logged and never become a base, and no tree is evaluated twi
 
 test("it resumes, scores again what the user unmarked, and tells the mutation its parent's output", async () => {
   const box = await counter();
-  await box.run(INCREMENT, 'cat n', '--iterations', 1);
+  await box.run(INCREMENT, 'cat n', '--iterations', 1, '--minimize');
+  expect(await box.run(INCREMENT, 'cat n')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('made with --minimize'),
+  });
   const data = box.data();
   Object.assign(data.solutions[1], { evaluated: false, note: 'mine' });
   box.write('data.json', JSON.stringify(data, null, 2));

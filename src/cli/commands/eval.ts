@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { absolutePath } from '../../core/config.ts';
 import { InputError } from '../../core/errors.ts';
-import { isFile, realPath } from '../../core/paths.ts';
-import { appendLine, writeFile } from '../../core/stored.ts';
+import { isFile, isFolder, realPath } from '../../core/paths.ts';
+import { appendLine, makePrivateFolder, writeFile } from '../../core/stored.ts';
 import { evaluateFile } from '../../evolve/eval.ts';
 import { metricsOf } from '../../evolve/metrics.ts';
 import { sayJson } from '../../report/console.ts';
@@ -19,6 +20,8 @@ export async function run(path: string, flags: Flags, given: string[]): Promise<
   if (markdown && inputs.some((input) => input && realPath(input) === realPath(markdown))) {
     throw new InputError(`--markdown would overwrite ${markdown}, which this evaluation reads. Name another file.`);
   }
+  if (markdown && isFolder(markdown)) throw new InputError(`--markdown ${markdown} is a folder. Name a file.`);
+  if (markdown) makePrivateFolder(dirname(markdown));
   const result = await withProgress(job, evaluateFile);
   if (flags.json) sayJson(metricsOf(result));
   else sayResult(result);

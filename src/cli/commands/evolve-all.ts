@@ -13,7 +13,7 @@ import { sayResult } from '../../report/terminal.ts';
 import { discover } from '../../targets/discover.ts';
 import { openTarget } from '../../targets/load.ts';
 import type { Flags } from '../flags.ts';
-import { type Application, applyResult, asJson, sayNextStep, withProgress } from '../job.ts';
+import { type Application, applyResult, asJson, noteUnusedFlags, sayNextStep, withProgress } from '../job.ts';
 import { checkFlags, resolveOptions } from '../options.ts';
 import { checkType } from '../target-type.ts';
 
@@ -44,6 +44,7 @@ export async function run(flags: Flags): Promise<number> {
   tell(
     `${count(entries.length, 'target')}, at most ${count(Math.min(left, sum(entries.map(({ cap }) => cap))), 'call')}.`,
   );
+  noteUnusedFlags(flags);
   let halted = false;
   for (const entry of entries) {
     if (!entry.job) tell(`\n${entry.problem}`, 'red');
