@@ -1,16 +1,4 @@
-import { lintSource } from '@secretlint/core';
-import { secretLintProfiler } from '@secretlint/profiler';
-import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-
-// The profiler is always on, keeps every mark and searches them all at each new one: scans would grow ever slower.
-secretLintProfiler.mark = () => {};
-
-// Without the comment filter, text cannot switch the scan off with "secretlint-disable".
-const SCANNERS = rules
-  .filter((rule) => !rule.meta.id.endsWith('filter-comments'))
-  .map((rule) => ({ id: rule.meta.id, rule }));
-
-/** What the preset misses. */
+/** What secretlint's preset misses. */
 const MORE_SECRETS = [
   /AIza[\w-]{30,}/g,
   /\bya29\.[\w.-]{20,}/g,
@@ -27,12 +15,7 @@ const MORE_SECRETS = [
 
 /** The stretches of `text` that look like credentials. */
 export async function findSecrets(text: string): Promise<string[]> {
-  const { messages } = await lintSource({
-    source: { content: text, filePath: 'text.md', contentType: 'text' },
-    options: { config: { rules: SCANNERS }, noPhysicFilePath: true },
-  });
-  return [
-    ...messages.map(({ range }) => text.slice(range[0], range[1])),
-    ...MORE_SECRETS.flatMap((pattern) => text.match(pattern) ?? []),
-  ];
+  // Loaded on first use: eval and dry runs scan nothing.
+  const { scan } = await import('./secretlint.ts');
+  return [...(await scan(text)), ...MORE_SECRETS.flatMap((pattern) => text.match(pattern) ?? [])];
 }

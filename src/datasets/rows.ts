@@ -76,7 +76,7 @@ export const ROW_FIELDS = Object.keys(row.shape);
 
 /** `Task Input`, `taskInput` and `TASK-INPUT` all name `task_input`. */
 export function fieldName(key: string): string {
-  if (ROW_FIELDS.includes(key)) return key;
+  if (key === 'type' || key === 'value' || ROW_FIELDS.includes(key)) return key;
   const name = key
     .trim()
     .replace(/([a-z])([A-Z])/g, '$1_$2')
@@ -178,6 +178,12 @@ function shortCheck(cell: string): object {
 /** Field names in one spelling; a blank field counts as missing. */
 function tidyKeys(value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  const fields = Object.entries(value).filter(([, field]) => field !== null && field !== '');
-  return Object.fromEntries(fields.map(([key, field]) => [fieldName(key), field]));
+  const fields = Object.entries(value);
+  // Most rows are tidy already, and need no copy.
+  if (fields.every(([key, field]) => isFilled(field) && fieldName(key) === key)) return value;
+  return Object.fromEntries(fields.flatMap(([key, field]) => (isFilled(field) ? [[fieldName(key), field]] : [])));
+}
+
+function isFilled(field: unknown): boolean {
+  return field !== null && field !== '';
 }

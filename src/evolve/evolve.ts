@@ -148,13 +148,9 @@ function announce(job: Job, material: Material): void {
       text: 'The file has another hard link, which would keep the old text after an apply. Make that one a symbolic link.',
     });
   }
-  const { holdout } = expectedSizes(job, material);
-  if (
-    holdout < ENOUGH_TO_GENERALISE &&
-    options.evalSource !== 'synthetic' &&
-    options.goal === 'improve' &&
-    !options.dryRun
-  ) {
+  const isFixed = options.evalSource !== 'synthetic' && options.goal === 'improve' && !options.dryRun;
+  const holdout = isFixed ? expectedSizes(job, material).holdout : Number.POSITIVE_INFINITY;
+  if (holdout < ENOUGH_TO_GENERALISE) {
     emit({
       type: 'notice',
       text: `With ${count(holdout, 'holdout task')}, only a large gain can be proven. 20 or more tasks give a fair chance.`,

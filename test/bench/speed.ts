@@ -16,6 +16,11 @@ const REPORT_USAGE = `--import=data:text/javascript,${encodeURIComponent(
   'if (process.argv[1].endsWith("main.js")) process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))',
 )}`;
 
+function usageIn({ stderr }) {
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr.split('\n').at(-1));
+  return { ms: (userCPUTime + systemCPUTime) / 1000, mb: maxRSS / 1024 };
+}
+
 export async function run() {
   for (const measure of [startUp, discovery, goldenSets, sessions, pastRuns, ownCost, workspaces])
     await inScratchHome(measure);
@@ -88,6 +93,10 @@ async function sessions(box) {
     );
   const mine = (target) => ['evolve', target, '--eval-source', 'session', '--dry-run'];
   await time(box, '5,000 sessions, mined for 32 tasks', mine(box.write(GLOBAL, 'Rule.')), 2000);
+  const watchFor = async (timeout) =>
+    usageIn(await box.cli(['trigger', 'watch'], { timeout, env: { NODE_OPTIONS: REPORT_USAGE } })).ms;
+  const [short, long] = [await watchFor(5000), await watchFor(35_000)];
+  figure('5,000 sessions, watched: idle CPU', Math.max(0, long - short) / 300, '%', { atMost: 1 });
   await time(
     box,
     '5,000 sessions, all read and none fitting',
@@ -114,12 +123,12 @@ async function ownCost(box) {
     const { stderr } = await box.cli(['eval', target, '--eval-dataset', box.write('t.jsonl', jsonl(doneRows(calls)))], {
       env: { NODE_OPTIONS: REPORT_USAGE },
     });
-    const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr.split('\n').at(-1));
-    return { ms: (userCPUTime + systemCPUTime) / 1000, mb: maxRSS / 1024 };
+    return usageIn({ stderr });
   };
   const target = box.write(GLOBAL, 'Rule.');
   const [few, many] = [await usageOf(target, 100), await usageOf(target, 1000)];
   figure('own CPU, eval of 100 tasks, start-up included', few.ms / 100, 'ms a call');
+  figure('own CPU, each further call', (many.ms - few.ms) / 900, 'ms', { atMost: 10 });
   figure('own CPU, eval of 1,000 tasks, start-up included', many.ms / 1000, 'ms a call', { atMost: 10 });
   figure('own memory, eval of 1,000 tasks', many.mb, 'MB');
   figure(

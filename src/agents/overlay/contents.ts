@@ -32,6 +32,7 @@ export function helperContents(): Contents {
   const contents: Contents = new Map<string, Entry>([
     ['.env', { text: '' }],
     ['.git', { folder: true }],
+    ['.gemini/policies', { folder: true }],
     [HELPER_CWD, { folder: true }],
   ]);
   for (const path of [join(userHome(), '.env'), ...LOGIN_FILES.map((name) => join(geminiHome(), name))].filter(

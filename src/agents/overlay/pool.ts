@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { createTwoFilesPatch } from 'diff';
-import { isWithin } from '../../core/paths.ts';
+import { entriesOf, isWithin } from '../../core/paths.ts';
 import { makeScratch, removeTree, type Scratch } from '../../core/scratch.ts';
 import { shorten } from '../../core/text.ts';
 import { textOf } from '../../targets/imports.ts';
@@ -43,7 +43,7 @@ export class OverlayPool {
     const { root: snapshot, contents } = await this.#snapshot;
     const tree = this.#idle.pop() ?? (await this.#build(contents, !this.#writable));
     const tmp = `${tree.root}-tmp`;
-    mkdirSync(tmp);
+    mkdirSync(tmp, { recursive: true });
     for (const [path, content] of Object.entries(files)) tree.put(path, content);
 
     const before = (path: string) => (path in files ? (files[path] ?? '') : textOf(join(snapshot, path)));
@@ -57,7 +57,7 @@ export class OverlayPool {
     };
     const result = await work({ home: tree.root, tmp, diff });
 
-    removeTree(tmp);
+    for (const { name } of entriesOf(tmp)) removeTree(join(tmp, name));
     for (const path of this.#writable ? tree.changedPaths() : [...Object.keys(files), ...DROPPINGS])
       await tree.restore(path);
     this.#idle.push(tree);
