@@ -1,6 +1,7 @@
 #!/bin/sh
 # A mutator that asks Gemini CLI for one change. It runs with your own settings and login, in a throwaway checkout.
 # auto_edit lets the agent edit files without asking; --skip-trust accepts the checkout without loading its settings.
+# Gemini CLI 0.38 has no --skip-trust and needs none: drop it there.
 {
   echo "Make one focused change to this repository that will $GEMINI_EVOLVE_DIRECTION its score."
   echo "evaluate.mjs computes the score; read it, but change only route.txt."
