@@ -1,5 +1,5 @@
 import { needsCanary } from '../agents/registry.ts';
-import { EXIT, MeasureError } from '../core/errors.ts';
+import { EXIT, InputError, MeasureError } from '../core/errors.ts';
 import { groupBy, mean } from '../core/lists.ts';
 import type { Task } from '../core/task.ts';
 import { count, points } from '../core/text.ts';
@@ -56,8 +56,9 @@ async function measure(session: Session, material: Material, other: OtherVersion
   emit({ type: 'plan', target: `${target.path} (${target.type})`, steps, mostCalls: scheduler.limit });
   for (const text of target.warnings) session.notice(text);
   if (needsCanary(options)) await checkCanary(session);
-  const tasks = await makeTasks(session, material, briefing(session, texts));
-  saveTasks(session, tasks);
+  const written = await makeTasks(session, material, briefing(session, texts));
+  saveTasks(session, written);
+  const tasks = other?.fileText === null ? withoutActivation(written) : written;
 
   emit({ type: 'stage', text: 'Running the tasks' });
   const { evaluate } = evaluatorFor(session, texts[0]);
@@ -108,6 +109,16 @@ function textsOf({ target }: Job, other: OtherVersion | undefined): [string, ...
   return typeof other?.fileText === 'string'
     ? [other.fileText.trim() && target.extract(other.fileText), target.text]
     : [target.text];
+}
+
+/** A skill that is not there cannot be activated, so counting activation would always make it look better than none. */
+function withoutActivation(tasks: Task[]): Task[] {
+  const scorable = tasks.filter(({ expected, checks }) => expected || checks.length);
+  if (!scorable.length)
+    throw new InputError(
+      'Against no file, "should_activate" says nothing. Give the rows checks or "expected_behavior".',
+    );
+  return scorable.map((task) => ({ ...task, shouldActivate: undefined }));
 }
 
 function callBounds(job: Job, material: Material): { least: number; cap: number } {

@@ -46,6 +46,17 @@ test('against a commit, a file or nothing, it says worse, better or no clear dif
   });
 });
 
+test('a skill that activates but changes no answer is no better than none', async () => {
+  const box = await easyWin({ script: () => 'DONE' });
+  box.write(
+    'tasks.jsonl',
+    jsonl(doneRows(4).map((row, at) => ({ ...row, task_input: `Use the skill, ${at}`, should_activate: true }))),
+  );
+  const skill = box.write('.gemini/skills/a/SKILL.md', '---\nname: a\ndescription: Helps.\n---\nBody.');
+  const { stdout } = await box.cli(['eval', skill, '--eval-dataset', box.tasks, '--against', 'none', '--json']);
+  expect(JSON.parse(stdout)).toMatchObject({ verdict: 'no clear difference', baseline_score: 1, evolved_score: 1 });
+});
+
 test('generated tasks come from the older text', async () => {
   const box = await regressed();
   await box.cli(['eval', 'app/GEMINI.md', '--against', 'git:HEAD', '--dataset-size', 2]);
