@@ -9,7 +9,11 @@ import { easyWin, occurrences } from '../support/testing.ts';
 
 function startWatch(box, ...flags) {
   const watcher = box.cli(['trigger', 'watch', '--eval-dataset', box.tasks, '--apply', ...flags]);
-  onTestFinished(() => watcher.kill());
+  // It logs that it stopped, so it must be gone before its home is removed.
+  onTestFinished(async () => {
+    watcher.kill();
+    await watcher;
+  });
   const log = () => (box.exists('.gemini/evolve.log') ? box.read('.gemini/evolve.log') : '');
   const until = (text, times = 1) => expect.poll(() => occurrences(log(), text), { timeout: 220_000 }).toBe(times);
   return { watcher, log, until };
