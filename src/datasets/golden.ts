@@ -1,9 +1,9 @@
 import { extname } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import type { Task } from '../core/task.ts';
-import { grouped, KB, oneLine } from '../core/text.ts';
+import { grouped, KB, lineAt, oneLine } from '../core/text.ts';
 import { readTextFile } from '../core/text-file.ts';
-import { LineError, lineAt, type RawRows } from './formats/format.ts';
+import { LineError, type RawRows } from './formats/format.ts';
 import { readJsonRows } from './formats/json.ts';
 import { readTableRows } from './formats/table.ts';
 import { readYamlRows } from './formats/yaml.ts';

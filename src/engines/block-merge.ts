@@ -31,9 +31,9 @@ export function restoreDropped(before: string, after: string): string {
  */
 export function mergeRewrites(base: string, first: string, other: string): string | undefined {
   const old = toBlocks(base);
-  const ours = fatesOf(old, toBlocks(first));
-  const theirs = fatesOf(old, toBlocks(other));
   const ourBlocks = toBlocks(first);
+  const ours = fatesOf(old, ourBlocks);
+  const theirs = fatesOf(old, toBlocks(other));
   const isNew = (block: Block) =>
     !ourBlocks.some(
       (own) =>

@@ -43,15 +43,14 @@ async function* condense(search: Search): AsyncIterable<Standing> {
       child && byteSize(child.text) < size * (parent === seed ? 1 : 0.95) ? child : [],
     );
     failures = [];
-    for (const child of rankBy(shorter, ({ text }) => -byteSize(text))) {
+    const shortestFirst = rankBy(shorter, ({ text }) => -byteSize(text));
+    for (const child of shortestFirst) {
       if (remaining() < cost(screen)) break;
       await validate(search, [child], screen);
       const { mean, error } = lead(child, seed);
       if (mean >= -Math.max(PLAIN_LOSS, Math.min(error, 2 * PLAIN_LOSS))) {
         // The longer ones follow it, untried, in case the audit finds that it lost a rule.
-        finalists.unshift(
-          ...rankBy(shorter, ({ text }) => -byteSize(text)).filter((other) => other === child || !other.val),
-        );
+        finalists.unshift(...shortestFirst.filter((other) => other === child || !other.val));
         break;
       }
       failures = failuresIn(child.val ?? []);

@@ -44,7 +44,8 @@ export function mostCalls(job: Job, material: Material): number {
 async function pipeline(session: Session, material: Material): Promise<Findings> {
   const { target, options, scheduler, emit } = session;
   announce(session, material);
-  scheduler.limit = mostCalls(session, material);
+  const cap = mostCalls(session, material);
+  scheduler.limit = cap;
   if (needsCanary(options) && !options.dryRun) await checkCanary(session);
   const brief = briefing(session, [target.text]);
   const tasks = await makeTasks(session, material, brief);
@@ -57,7 +58,7 @@ async function pipeline(session: Session, material: Material): Promise<Findings>
 
   const plan = makePlan(session, material, tasks);
   const evaluator = evaluatorFor(session, target.text);
-  scheduler.limit = Math.min(scheduler.limit, plan.searchUntil);
+  scheduler.limit = Math.min(cap, plan.searchUntil);
   let { sets, score } = await firstLook(session, evaluator, drawn, brief);
   if (sets !== drawn) saveTasks(session, allTasks(sets));
   const gates = staticGates(session);
@@ -94,7 +95,7 @@ async function pipeline(session: Session, material: Material): Promise<Findings>
   emit({ type: 'stage', text: 'Auditing the best rewrite' });
   scheduler.limit = plan.auditUntil;
   const { candidate, audit } = await chooseFinalist(session, proposer, [best, ...others]);
-  scheduler.limit = makePlan(session, material).cap;
+  scheduler.limit = cap;
   if (audit.gate.passed) {
     sets = await fillHoldout(session, sets, brief);
     saveTasks(session, allTasks(sets));

@@ -3,7 +3,7 @@ import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import { geminiHome } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { isFile } from '../core/paths.ts';
-import { KB } from '../core/text.ts';
+import { KB, lineAt } from '../core/text.ts';
 import { readTextFile } from '../core/text-file.ts';
 import type { Place } from './place.ts';
 
@@ -32,7 +32,7 @@ export function readSettings(path: string): Settings {
   const settings = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (first) {
-    const line = text.slice(0, first.offset).split('\n').length;
+    const line = lineAt(text, first.offset);
     throw new InputError(`${path}, line ${line}: not valid JSON (${printParseErrorCode(first.error)}). Mend it.`);
   }
   return settings ?? {};

@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path';
+import { dirname } from 'node:path';
 import { glob } from 'tinyglobby';
 import { InputError } from '../../core/errors.ts';
 import { gitPaths } from '../../core/git.ts';
@@ -35,7 +35,7 @@ async function listFiles(root: string): Promise<string[]> {
     return [...new Set(listed)].filter((path) => !path.endsWith('/'));
   }
   const options = { cwd: root, followSymbolicLinks: false, ignore: ['**/node_modules'] };
-  const outputs = (await glob('**/.target', options)).map((mark) => `${relative(root, join(root, mark, '..'))}/`);
+  const outputs = (await glob('**/.target', options)).map((mark) => `${dirname(mark)}/`);
   const files = isFolder(root) ? await glob('**', options) : [];
   return files.filter((path) => !outputs.some((folder) => path.startsWith(folder)));
 }

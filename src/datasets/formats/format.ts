@@ -13,7 +13,3 @@ export class LineError extends Error {
     super(cause);
   }
 }
-
-export function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split('\n').length;
-}

@@ -1,6 +1,7 @@
 import { type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { attempt } from '../../core/errors.ts';
-import { LineError, lineAt, type RawRows } from './format.ts';
+import { lineAt } from '../../core/text.ts';
+import { LineError, type RawRows } from './format.ts';
 
 const LENIENT = { allowTrailingComma: true };
 

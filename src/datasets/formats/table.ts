@@ -1,7 +1,8 @@
 import Papa from 'papaparse';
 import { attempt } from '../../core/errors.ts';
+import { lineAt } from '../../core/text.ts';
 import { fieldName, ROW_FIELDS } from '../rows.ts';
-import { LineError, lineAt, type RawRows } from './format.ts';
+import { LineError, type RawRows } from './format.ts';
 
 const DELIMITERS = [',', '\t', ';', '|'];
 const MOST_TITLE_LINES = 30;

@@ -1,5 +1,6 @@
 import { EVENT_ID, FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, parseEvents, YAMLException } from 'js-yaml';
-import { LineError, lineAt, type RawRows } from './format.ts';
+import { lineAt } from '../../core/text.ts';
+import { LineError, type RawRows } from './format.ts';
 
 /** Every value stays text, so that `value: 1.10` is not read as 1.1. */
 const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
