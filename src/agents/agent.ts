@@ -3,8 +3,13 @@ import type { Staging, Target } from '../targets/target.ts';
 export type HelperRole = 'dataset' | 'rubric' | 'mutate' | 'crossover' | 'reflect' | 'judge' | 'audit' | 'doctor';
 export type Role = HelperRole | 'trial' | 'holdout' | 'canary';
 
+/** Far above any model's longest answer. */
+export const MAX_AGENT_OUTPUT = 8_000_000;
+
 export interface Finding {
   passed: boolean;
+  /** There was nothing to look at, so the check fails with or without `not-`. */
+  foundNothing?: boolean;
   detail?: string;
 }
 
@@ -26,7 +31,7 @@ export interface ToolCall {
 export interface Transcript {
   answer: string;
   /** Anything but `done` is the task's own failure. */
-  stop: 'done' | 'turn-limit' | 'blocked';
+  stop: 'done' | 'turn-limit' | 'blocked' | 'loop' | 'endless';
   /** The models that answered. */
   models: string[];
   requests: number;
@@ -64,8 +69,9 @@ export interface AgentOptions {
   mcp: boolean;
   timeoutSeconds: number;
   agentCommand?: string;
-  /** Kept out of the workspace, since it holds the expected answers. */
+  /** Both are kept out of the workspace: they hold the expected answers and the other text. */
   evalDataset?: string;
+  against?: string;
 }
 
 export interface AgentKind {

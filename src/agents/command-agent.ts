@@ -3,11 +3,12 @@ import { split } from 'shlex';
 import { attempt, InputError } from '../core/errors.ts';
 import { findProgram, runProcess, succeeded } from '../core/process.ts';
 import { byteSize } from '../core/text.ts';
+import { cliVariables, overlayEnvironment } from '../gemini/environment.ts';
 import { settingsAt } from '../targets/settings.ts';
 import type { Target } from '../targets/target.ts';
 import type { Agent, AgentKind, AgentOptions, AgentRequest, Outcome } from './agent.ts';
+import { MAX_AGENT_OUTPUT } from './agent.ts';
 import { classify } from './faults.ts';
-import { overlayEnvironment } from './gemini/environment.ts';
 import { overlaySettings } from './gemini/overlay-settings.ts';
 import { EDIT_TOOLS } from './gemini/policy.ts';
 import { Overlays } from './overlay/overlays.ts';
@@ -33,6 +34,7 @@ function create(target: Target, options: AgentOptions): Agent {
     throw new InputError(`--agent-command: ${name} was not found on PATH. Install it, or give its full path.`);
   const takesArgument = args.some((arg) => arg.includes(PROMPT));
   const settings = settingsAt(target.place);
+  const variables = cliVariables();
   const overlays = new Overlays(target, options, { policed: false });
 
   async function run(request: AgentRequest, signal: AbortSignal): Promise<Outcome> {
@@ -50,12 +52,15 @@ function create(target: Target, options: AgentOptions): Agent {
       const filled = args.map((arg) => arg.replaceAll(PROMPT, () => prompt.replace(/^-/, ' -').replaceAll('\0', '')));
       const result = await runProcess(program as string, filled, {
         cwd: site.cwd,
-        env: overlayEnvironment(site),
+        env: overlayEnvironment(variables, site),
+        maxOutputBytes: MAX_AGENT_OUTPUT,
         input: takesArgument ? undefined : prompt,
         timeoutMs: options.timeoutSeconds * 1000,
         signal,
       });
       const answer = stripVTControlCharacters(result.stdout).trim();
+      if (result.printedTooMuch)
+        return { transcript: { answer: '', stop: 'endless', models: [], requests: 1, tokens: 0 } };
       if (!succeeded(result) || !answer) return { fault: classify(result, undefined, 1) };
       return { transcript: { answer, stop: 'done', models: [], requests: 1, tokens: 0 } };
     });

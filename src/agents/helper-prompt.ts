@@ -4,6 +4,10 @@ import { attempt } from '../core/errors.ts';
 
 export const ROLE_LINE = 'gemini-evolve role: ';
 
+/** No reply that was meant has more, and each costs time. */
+const MOST_VALUES = 1000;
+const MAX_REPAIRED = 100_000;
+
 const TAGS =
   'current_text|new_text|other_text|imported_text|project_files|case|task|expected|answer|feedback|trace|diff|request|follow_up|edits|edit|find|replace';
 const ANY_TAG = new RegExp(`<(\\\\*/?(?:${TAGS})>)`, 'g');
@@ -27,11 +31,13 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 export function readJson<T>(reply: string, schema: z.ZodType<T>): T | undefined {
   const opening = /\[\s*(?:[{"\]]|$)|\{\s*(?:["'}]|\w+\s*:|$)/g;
   let found: T | undefined;
+  let left = MOST_VALUES;
   for (let match = opening.exec(reply); match; match = opening.exec(reply)) {
     const end = endOfValue(reply, match.index);
-    if (end === undefined) return undefined;
+    if (end === undefined || !left--) return undefined;
     const json = reply.slice(match.index, end);
-    const value = attempt(() => JSON.parse(json)) ?? attempt(() => JSON.parse(jsonrepair(json)));
+    const value =
+      attempt(() => JSON.parse(json)) ?? attempt(() => json.length < MAX_REPAIRED && JSON.parse(jsonrepair(json)));
     found = schema.safeParse(value).data ?? found;
     opening.lastIndex = end;
   }

@@ -1,11 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, InputError } from '../core/errors.ts';
-import { realPath } from '../core/paths.ts';
+import { isFile, realPath } from '../core/paths.ts';
 import { sha256 } from '../core/text.ts';
 import { encodeLike } from '../core/text-file.ts';
 import type { Run } from '../runs/store.ts';
-import { readHistory, standingApplies, type Write } from './history.ts';
+import { readHistory, sparePath, standingApplies, type Write } from './history.ts';
 import { replaceTarget } from './replace.ts';
 
 export type AppliedState = 'yes' | 'rolled back' | 'no';
@@ -43,16 +43,24 @@ export async function rollback(path: string): Promise<{ restored: string; backup
     const last = standingApplies(history).at(-1);
     if (!last)
       throw new InputError(`There is no apply to undo for ${path}. "gemini-evolve runs" shows what was applied.`);
-    const bytes = existsSync(last.backup) ? readFileSync(last.backup) : undefined;
-    if (!bytes || sha256(bytes) !== last.beforeHash) {
-      throw new InputError(
-        `The backup ${last.backup} is gone or was edited. The earlier text is also in ${join(last.run, 'baseline.md')}; copy it back yourself.`,
-      );
-    }
-    undone = { restored: last.backup, wasEdited: sha256(current) !== last.afterHash };
+    const { source, bytes } = replacedBytes(last, current);
+    undone = { restored: source, wasEdited: sha256(current) !== last.afterHash };
     return { kind: 'rollback', run: last.run, bytes };
   });
   return { ...undone, backup };
+}
+
+/** The bytes that a write replaced, from the first place that still has them exactly. */
+function replacedBytes({ backup, beforeHash, run }: Write, current: Buffer): { source: string; bytes: Buffer } {
+  const baseline = join(run, 'baseline.md');
+  for (const source of [backup, sparePath(beforeHash), baseline].filter(isFile)) {
+    const stored = readFileSync(source);
+    const bytes = [stored, encodeLike(current, stored.toString())].find((one) => sha256(one) === beforeHash);
+    if (bytes) return { source, bytes };
+  }
+  throw new InputError(
+    `The backup ${backup} is gone or was edited, and no other copy has the same bytes. If ${baseline} or git has the earlier text, copy it back yourself.`,
+  );
 }
 
 export function historyOf(realTarget: string): Write[] {

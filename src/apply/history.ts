@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { statePath } from '../core/config.ts';
 import { readRecord, writeRecord } from '../core/stored.ts';
 import { fingerprint } from '../core/text.ts';
@@ -15,12 +16,18 @@ export interface Write {
   pending?: boolean;
 }
 
-/** Oldest first. A write that a crash left pending counts only if it reached the file. */
+/** Oldest first. A write that was left pending counts only if it reached the file. */
 export function readHistory(realTarget: string, currentHash: string): Write[] {
   const writes = readRecord<{ writes: Write[] }>(historyPath(realTarget))?.writes ?? [];
-  return writes
-    .filter(({ pending, beforeHash }) => !pending || beforeHash !== currentHash)
-    .map(({ pending, ...write }) => write);
+  // The file may have been edited since. A write that was given up took its backup with it.
+  const reachedFile = ({ beforeHash, afterHash, backup }: Write) =>
+    currentHash === afterHash || (currentHash !== beforeHash && existsSync(backup));
+  return writes.filter((write) => !write.pending || reachedFile(write)).map(({ pending, ...write }) => write);
+}
+
+/** A second copy of what a write replaced. The backup beside the file does not survive `git clean`. */
+export function sparePath(hash: string): string {
+  return statePath('applied', 'replaced', hash);
 }
 
 export function saveHistory(realTarget: string, writes: Write[]): void {

@@ -6,7 +6,7 @@ import { realPath } from '../core/paths.ts';
 import { writeFile } from '../core/stored.ts';
 import { byteSize, freeStamp, sha256 } from '../core/text.ts';
 import { textOf } from '../targets/imports.ts';
-import { readHistory, saveHistory, type Write } from './history.ts';
+import { readHistory, saveHistory, sparePath, type Write } from './history.ts';
 
 export interface Replacement {
   kind: Write['kind'];
@@ -40,12 +40,14 @@ export function replaceTarget(
       beforeSize: byteSize(textOf(real)),
     };
     try {
+      writeFile(sparePath(write.beforeHash), current);
       saveHistory(real, [...history, { ...write, pending: true }]);
       if (!readFileSync(real).equals(current))
         throw new InputError(`${path} changed while it was being backed up, and was left alone. Try again.`);
       writeFile(real, bytes, 'keep');
     } catch (error) {
       rmSync(backup, { force: true });
+      attempt(() => saveHistory(real, history));
       throw error;
     }
     // Failing here loses nothing: the pending entry already tells the truth.

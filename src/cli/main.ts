@@ -1,10 +1,12 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { EXIT, explain } from '../core/errors.ts';
+import { EXIT, explain, InputError } from '../core/errors.ts';
+import { sweepScratch } from '../core/scratch.ts';
 import { exitOnSignals } from '../core/shutdown.ts';
 import { buildProgram } from './program.ts';
 
 exitOnSignals();
+sweepScratch();
 // A reader that has left, as `head` does, must not end a paid run.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 for (const [name, value] of Object.entries(process.env)) {
@@ -12,6 +14,11 @@ for (const [name, value] of Object.entries(process.env)) {
 }
 
 try {
+  if (process.platform === 'win32') {
+    throw new InputError(
+      'gemini-evolve does not run on Windows itself. Install it, Node and Gemini CLI inside WSL ("wsl --install").',
+    );
+  }
   await buildProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {

@@ -2,9 +2,9 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 
 export const DEFAULT_MODELS = {
-  mutator: 'gemini-3-flash-preview',
-  dataset: 'gemini-3-flash-preview',
-  judge: 'gemini-3.1-pro-preview',
+  mutator: 'flash',
+  dataset: 'flash',
+  judge: 'pro',
 } as const;
 
 /** The value of `GEMINI_EVOLVE_<name>`; a blank one counts as unset. */

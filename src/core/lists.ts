@@ -38,3 +38,12 @@ export function sum(values: readonly number[]): number {
 export function mean(values: readonly number[]): number {
   return values.length ? sum(values) / values.length : 0;
 }
+
+/** Computes the value for each argument once. */
+export function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new Map<K, V>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as V;
+  };
+}

@@ -11,6 +11,8 @@ export interface ProcessOptions {
   env?: NodeJS.ProcessEnv;
   input?: string;
   timeoutMs?: number;
+  /** A program that prints more than this is ended. */
+  maxOutputBytes?: number;
   signal?: AbortSignal;
 }
 
@@ -20,11 +22,15 @@ export interface ProcessResult {
   stdout: string;
   stderr: string;
   timedOut: boolean;
+  printedTooMuch?: boolean;
 }
+
+const MAX_OUTPUT_BYTES = 90_000_000;
+const LONGEST_TICK_MS = 1000;
 
 /** Runs a program in a process group of its own, and leaves none of that group behind. */
 export async function runProcess(file: string, args: string[], options: ProcessOptions = {}): Promise<ProcessResult> {
-  const { cwd, env = process.env, input, timeoutMs, signal } = options;
+  const { cwd, env = process.env, input, timeoutMs, maxOutputBytes = MAX_OUTPUT_BYTES, signal } = options;
   const child = execa(file, args, {
     cwd,
     env,
@@ -38,37 +44,55 @@ export async function runProcess(file: string, args: string[], options: ProcessO
     const { pid } = child;
     if (pid) attempt(() => process.kill(-pid, 'SIGKILL'));
   };
-  let timedOut = false;
-  const giveUp = () => {
-    timedOut = true;
+  const ending = { timedOut: false, printedTooMuch: false };
+  const giveUp = (why: keyof typeof ending) => {
+    ending[why] = true;
     killGroup();
     // A child that left the group could hold these open for ever.
     child.stdout?.destroy();
     child.stderr?.destroy();
   };
-  const timer = timeoutMs ? setTimeout(giveUp, timeoutMs) : undefined;
+  const timer = timeoutMs ? afterWakingTime(timeoutMs, () => giveUp('timedOut')) : undefined;
+  let printed = 0;
+  for (const stream of [child.stdout, child.stderr]) {
+    stream?.on('data', ({ length }: Buffer) => {
+      printed += length;
+      if (printed > maxOutputBytes) giveUp('printedTooMuch');
+    });
+  }
   const forget = atExit(killGroup);
   child.once('exit', killGroup);
   signal?.addEventListener('abort', killGroup);
   if (signal?.aborted) killGroup();
 
   const result = await child;
-  clearTimeout(timer);
+  clearInterval(timer);
   forget();
   signal?.removeEventListener('abort', killGroup);
   const stderr = child.pid ? result.stderr : result.originalMessage;
-  return { exitCode: result.exitCode, stdout: result.stdout ?? '', stderr: stderr ?? '', timedOut };
+  return { exitCode: result.exitCode, stdout: result.stdout ?? '', stderr: stderr ?? '', ...ending };
+}
+
+/**
+ * A time-out that stands still while we are paused or asleep. A plain timer would fire on waking, before the
+ * answer that arrived meanwhile is read. However long a pause is, it counts as one tick.
+ */
+function afterWakingTime(ms: number, expire: () => void): NodeJS.Timeout {
+  const ticks = Math.max(4, Math.ceil(ms / LONGEST_TICK_MS));
+  let passed = 0;
+  return setInterval(() => ++passed === ticks && expire(), ms / ticks);
 }
 
 export function runShell(command: string, options: ProcessOptions): Promise<ProcessResult> {
   return runProcess('/bin/sh', ['-c', command], options);
 }
 
-export function succeeded({ exitCode, timedOut }: ProcessResult): boolean {
-  return exitCode === 0 && !timedOut;
+export function succeeded({ exitCode, timedOut, printedTooMuch }: ProcessResult): boolean {
+  return exitCode === 0 && !timedOut && !printedTooMuch;
 }
 
-export function describeEnd({ exitCode, timedOut }: ProcessResult): string {
+export function describeEnd({ exitCode, timedOut, printedTooMuch }: ProcessResult): string {
+  if (printedTooMuch) return 'printed without end';
   if (timedOut) return 'timed out';
   return exitCode === undefined ? 'was killed' : `exited with ${exitCode}`;
 }
@@ -81,6 +105,6 @@ export function findProgram(name: string): string | undefined {
     .find((path) => isFile(path) && attempt(() => accessSync(path, constants.X_OK) ?? true));
 }
 
-export function environmentWithout(unwanted: RegExp): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !unwanted.test(name)));
+export function environmentWithout(unwanted: RegExp, env = process.env): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !unwanted.test(name)));
 }

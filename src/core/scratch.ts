@@ -1,4 +1,4 @@
-import { lstatSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { attempt } from './errors.ts';
@@ -10,14 +10,9 @@ export interface Scratch {
   remove(): void;
 }
 
-/** A private folder that goes with the process. Those that a killed process left go first. */
+/** A private folder that goes with the process. */
 export function makeScratch(): Scratch {
-  const parent = realPath(tmpdir());
-  for (const { name } of entriesOf(parent)) {
-    const pid = /^gemini-evolve-(\d+)-\w{6}$/.exec(name)?.[1];
-    if (pid && !attempt(() => process.kill(Number(pid), 0))) attempt(() => removeIfOurs(join(parent, name)));
-  }
-  const path = mkdtempSync(join(parent, `gemini-evolve-${process.pid}-`));
+  const path = mkdtempSync(join(realPath(tmpdir()), `gemini-evolve-${process.pid}-`));
   const forget = atExit(() => removeTree(path));
   return {
     path,
@@ -28,8 +23,29 @@ export function makeScratch(): Scratch {
   };
 }
 
+/** Removes the scratch folders of processes that were killed. They may hold copies of a login. */
+export function sweepScratch(): void {
+  for (const { name } of entriesOf(tmpdir())) {
+    const pid = /^gemini-evolve-(\d+)-\w{6}$/.exec(name)?.[1];
+    if (pid && !attempt(() => process.kill(Number(pid), 0))) attempt(() => removeIfOurs(join(tmpdir(), name)));
+  }
+}
+
 export function removeTree(path: string): void {
-  rmSync(path, { recursive: true, force: true, maxRetries: 5, retryDelay: 20 });
+  const remove = () => rmSync(path, { recursive: true, force: true, maxRetries: 5, retryDelay: 20 });
+  try {
+    remove();
+  } catch {
+    unlockFolders(path);
+    remove();
+  }
+}
+
+/** Tools such as Go's module cache leave read-only folders, which cannot be emptied. Links are not followed. */
+function unlockFolders(path: string): void {
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+  chmodSync(path, 0o700);
+  for (const entry of entriesOf(path)) if (entry.isDirectory()) unlockFolders(join(path, entry.name));
 }
 
 function removeIfOurs(path: string): void {

@@ -1,5 +1,8 @@
 import { attempt, EXIT } from './errors.ts';
 
+/** Those that end a process and can be caught. Node keeps SIGUSR1 and SIGPROF for its debugger and profiler. */
+const ENDING_SIGNALS = 'INT TERM HUP QUIT ABRT ALRM VTALRM USR2 TRAP SYS XCPU IO PWR STKFLT'.split(' ');
+
 const cleanups = new Set<() => void>();
 const ignored = new Set<string>();
 let onSignal = (): void => process.exit(EXIT.interrupted);
@@ -16,7 +19,8 @@ export function atExit(cleanup: () => void): () => void {
 }
 
 export function exitOnSignals(): void {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => ignored.has(signal) || onSignal());
+  for (const signal of ENDING_SIGNALS.map((name) => `SIG${name}`))
+    process.on(signal, () => ignored.has(signal) || onSignal());
 }
 
 export function outliveTerminal(): void {

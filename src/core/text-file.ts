@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { diffArrays } from 'diff';
 import { InputError } from './errors.ts';
 import { grouped, KB } from './text.ts';
 
@@ -33,16 +34,25 @@ export function markedEncoding(bytes: Buffer): string | undefined {
   return getBOMEncoding(bytes) ?? undefined;
 }
 
-/** Saves `text` the way `original` was saved. An unchanged line keeps its own line end. */
+/** Saves `text` the way `original` was saved. A line keeps its own line end, or takes that of the line it replaces. */
 export function encodeLike(original: Buffer, text: string): Buffer {
-  const lines = [...legacyHookDecode(original).matchAll(/([^\r\n]*)(\r\n?|\n)/g)];
-  const endOf = new Map(lines.map(([, line, end]) => [line, end]));
-  const ends = lines.map(([, , end]) => end).sort();
-  const usual = ends[Math.floor(ends.length / 2)] ?? '\n';
-  return encode(
-    text.replace(/([^\n]*)\n/g, (_, line: string) => line + ((line && endOf.get(line)) || usual)),
-    original,
-  );
+  const decoded = legacyHookDecode(original);
+  const ends = decoded.match(/\r\n?|\n/g) ?? [];
+  const usual = ends.toSorted()[Math.floor(ends.length / 2)] ?? '\n';
+  const lines = text.split('\n');
+  const own = ends.some((end) => end !== usual) ? inheritedEnds(withNewlines(decoded).split('\n'), ends, lines) : [];
+  return encode(lines.map((line, at) => (at < lines.length - 1 ? line + (own[at] ?? usual) : line)).join(''), original);
+}
+
+function inheritedEnds(before: string[], ends: string[], after: string[]): (string | undefined)[] {
+  const left = [...ends];
+  let replaced: string[] = [];
+  return diffArrays(before, after).flatMap(({ added, removed, value }) => {
+    if (added) return value.map((_, at) => replaced[at]);
+    const taken = left.splice(0, value.length);
+    replaced = removed ? taken : [];
+    return removed ? [] : value.map((_, at) => taken[at]);
+  });
 }
 
 function encode(text: string, like: Buffer): Buffer {
@@ -50,4 +60,23 @@ function encode(text: string, like: Buffer): Buffer {
   if (!encoding) return Buffer.from(text);
   const bytes = Buffer.from(`\ufeff${text}`, encoding === 'utf-8' ? 'utf8' : 'utf16le');
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
+/** The lines of a UTF-8 file, read piece by piece, so that its size does not matter. */
+export function* linesOf(path: string): Generator<string> {
+  const file = openSync(path, 'r');
+  try {
+    const decoder = new TextDecoder();
+    const buffer = Buffer.allocUnsafe(64 * KB);
+    let open = '';
+    for (let length = readSync(file, buffer); length; length = readSync(file, buffer)) {
+      const [first = '', ...rest] = decoder.decode(buffer.subarray(0, length), { stream: true }).split('\n');
+      const lines = [open + first, ...rest];
+      open = lines.pop() ?? '';
+      yield* lines;
+    }
+    yield open;
+  } finally {
+    closeSync(file);
+  }
 }

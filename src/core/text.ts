@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 
 export const KB = 1024;
+export const CONTROL_CHARACTERS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 export function sha256(data: string | Uint8Array): string {
   return createHash('sha256').update(data).digest('hex');
@@ -13,17 +14,6 @@ export function fingerprint(value: unknown): string {
 
 export function byteSize(text: string): number {
   return Buffer.byteLength(text);
-}
-
-/** Lower-case words. Scripts written without spaces count one word a character. */
-export function words(text: string): string[] {
-  return (
-    text
-      .toLowerCase()
-      .match(
-        /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}])+/gu,
-      ) ?? []
-  );
 }
 
 /** Keeps the start and the end, since rules often concern how an answer closes. */
@@ -40,7 +30,7 @@ export function oneLine(text: string, limit = 200): string {
 
 /** Replaces what a terminal would obey: control characters and changes of writing direction. */
 export function printable(text: string): string {
-  return text.replace(/\r\n/g, '\n').replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+  return text.replace(/\r\n/g, '\n').replace(CONTROL_CHARACTERS, '\ufffd');
 }
 
 export function lineAt(text: string, offset: number): number {

@@ -11,6 +11,8 @@ import { fieldName, mergeDuplicates, ROW_FIELDS, readRow, type TaskRules } from 
 
 const MAX_BYTES = 50 * KB * KB;
 const MAX_ROWS = 100_000;
+const MAX_CHECKS = 200;
+const MAX_EXPECTED = 50_000;
 
 const READERS: Record<string, (text: string) => RawRows> = {
   '.csv': readTableRows,
@@ -47,6 +49,15 @@ export function readGolden(path: string, rules: Pick<TaskRules, 'problem'>): { t
       return task as Task;
     });
     const tasks = mergeDuplicates(all);
+    const crowded = tasks.find(
+      ({ checks, expected = '' }) => checks.length > MAX_CHECKS || expected.length > MAX_EXPECTED,
+    );
+    if (crowded) {
+      throw new LineError(
+        lineOf(all.findIndex(({ key }) => key === crowded.key)),
+        `this task, with the rows that repeat its "task_input", has over ${MAX_CHECKS} checks or ${grouped(MAX_EXPECTED)} characters of "expected_behavior"; give each row its own task`,
+      );
+    }
     const fields = new Set(rows.flatMap((raw) => Object.keys(raw as object)));
     const unknown = [...fields].filter((name) => !ROW_FIELDS.includes(fieldName(name)));
     const notices = [
@@ -57,6 +68,9 @@ export function readGolden(path: string, rules: Pick<TaskRules, 'problem'>): { t
     ];
     return { tasks, notices };
   } catch (error) {
+    // A parser that recurses overflows its stack.
+    if (error instanceof RangeError)
+      throw new InputError(`${path} is nested too deeply. Write it as a flat list of rows.`);
     throw error instanceof LineError ? new InputError(`${path}, line ${error.line}: ${error.message}.`) : error;
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { uniqueBy } from '../core/lists.ts';
+import { groupBy, uniqueBy } from '../core/lists.ts';
 import { FORMAT } from '../core/stored.ts';
 import type { Task } from '../core/task.ts';
 import { fingerprint } from '../core/text.ts';
@@ -103,7 +103,7 @@ export function readRow(raw: unknown, defaultSource: string): Task | string {
   if (!expected && !checks.length && shouldActivate === undefined)
     return 'the row needs "expected_behavior", "checks" or both';
   return {
-    key: fingerprint([input.toLowerCase().replace(/\s+/g, ' '), shell, files]),
+    key: fingerprint([input, shell, files]),
     id: data.id,
     input,
     expected: expected || undefined,
@@ -146,33 +146,28 @@ export function writeRows(tasks: Task[]): string {
 
 /** Rows that give the agent the same become one, with all that each of them demands. */
 export function mergeDuplicates(tasks: Task[]): Task[] {
-  const merged = new Map<string, Task>();
-  for (const task of tasks) {
-    const first = merged.get(task.key);
-    merged.set(
-      task.key,
-      !first
-        ? task
-        : {
-            ...first,
-            expected: first.expected?.includes(task.expected ?? '')
-              ? first.expected
-              : [first.expected, task.expected].filter(Boolean).join('\n') || undefined,
-            checks: uniqueBy([...first.checks, ...task.checks], (one) => JSON.stringify(one)),
-            mustPass: first.mustPass || task.mustPass,
-            split: first.split ?? task.split,
-            shouldActivate: first.shouldActivate ?? task.shouldActivate,
-          },
-    );
-  }
-  return [...merged.values()];
+  return [...groupBy(tasks, ({ key }) => key).values()].map((same) => {
+    const [first] = same as [Task];
+    if (same.length === 1) return first;
+    return {
+      ...first,
+      expected: [...new Set(same.flatMap(({ expected }) => expected ?? []))].join('\n') || undefined,
+      checks: uniqueBy(
+        same.flatMap(({ checks }) => checks),
+        (check) => JSON.stringify(check),
+      ),
+      mustPass: same.some(({ mustPass }) => mustPass),
+      split: same.find(({ split }) => split)?.split,
+      shouldActivate: same.find(({ shouldActivate }) => shouldActivate !== undefined)?.shouldActivate,
+    };
+  });
 }
 
 /** promptfoo's short form: `type: value`, a type alone, or a text that the answer must equal. */
 function shortCheck(cell: string): object {
   const [, type, value] =
-    /^\s*([a-z][a-z_-]*)\s*:\s*([\s\S]*?)\s*$/i.exec(cell) ?? /^\s*((?:not-)?is-[a-z]+)\s*$/i.exec(cell) ?? [];
-  return type ? { type, value: value || undefined } : { type: 'equals', value: cell };
+    /^([a-z][a-z_-]*) *:([\s\S]*)$/i.exec(cell.trim()) ?? /^((?:not-)?is-[a-z]+)$/i.exec(cell.trim()) ?? [];
+  return type ? { type, value: value?.trim() || undefined } : { type: 'equals', value: cell };
 }
 
 /** Field names in one spelling; a blank field counts as missing. */

@@ -1,13 +1,13 @@
-import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { ROLE_LINE } from '../agents/helper-prompt.ts';
-import { parseSession } from '../agents/session-file.ts';
-import { geminiHome } from '../core/config.ts';
-import { attempt } from '../core/errors.ts';
 import { entriesOf, isWithin, realPath } from '../core/paths.ts';
 import { findSecrets } from '../core/secrets.ts';
-import { sha256, shorten, words } from '../core/text.ts';
-import { textOf } from '../targets/imports.ts';
+import { sha256, shorten } from '../core/text.ts';
+import { linesOf } from '../core/text-file.ts';
+import { words } from '../core/words.ts';
+import { parseSession } from '../gemini/chats.ts';
+import type { ProjectState } from '../gemini/project-state.ts';
+import { projectStates } from '../gemini/project-state.ts';
 import type { Target } from '../targets/target.ts';
 
 export interface PastRequest {
@@ -22,7 +22,6 @@ export interface Mined {
   damaged: number;
 }
 
-const MAX_SESSION_BYTES = 100 * 1024 * 1024;
 /** A longer message is a pasted log or file. */
 const MAX_MESSAGE = 8000;
 const NEEDS_EARLIER_TALK =
@@ -39,7 +38,7 @@ export async function mineSessions(target: Target, wanted: number): Promise<Mine
   };
   for (const path of sessionFiles(target.place.root)) {
     if (mined.requests.length >= wanted) break;
-    const session = attempt(() => statSync(path).size <= MAX_SESSION_BYTES && parseSession(readFileSync(path, 'utf8')));
+    const session = parseSession(linesOf(path));
     if (!session) mined.damaged++;
     const [first, second] = session && !session.isSubagent ? session.turns : [];
     if (!session || !first || first.sent.trimStart().startsWith(ROLE_LINE) || first.typed.length > MAX_MESSAGE)
@@ -65,15 +64,12 @@ function standingAlone(request: string): string | undefined {
 
 /** A file's name starts with the time of its opening request. Subagents write one folder further down. */
 function sessionFiles(root: string | undefined): string[] {
-  const tmp = join(geminiHome(), 'tmp');
-  const belongs = (slug: string) => {
-    const project = textOf(join(tmp, slug, '.project_root')).trim();
-    return !root || slug === sha256(root) || (project !== '' && isWithin(realPath(root), realPath(project)));
-  };
-  return entriesOf(tmp)
-    .filter(({ name }) => belongs(name))
-    .flatMap(({ name: slug }) =>
-      entriesOf(join(tmp, slug, 'chats')).map(({ name }) => ({ name, path: join(tmp, slug, 'chats', name) })),
+  const belongs = ({ folder, project }: ProjectState) =>
+    !root || basename(folder) === sha256(root) || (project !== undefined && isWithin(realPath(root), project));
+  return projectStates()
+    .filter(belongs)
+    .flatMap(({ folder }) =>
+      entriesOf(join(folder, 'chats')).map(({ name }) => ({ name, path: join(folder, 'chats', name) })),
     )
     .filter(({ name }) => /^session-.*\.jsonl?$/.test(name))
     .sort((a, b) => (a.name < b.name ? 1 : -1))

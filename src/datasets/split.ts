@@ -1,10 +1,16 @@
+import { memoized } from '../core/lists.ts';
 import type { Split, Task } from '../core/task.ts';
+import { fingerprint } from '../core/text.ts';
 
 export type TaskSets = Record<Split, Task[]>;
 
 /** Cuts the tasks 50/25/25 in the order of their hashes, so a set splits alike in every run. A row's own `split` wins. */
 export function splitTasks(tasks: Task[]): TaskSets {
-  const ordered = tasks.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  // Tasks that differ only in letter case or spacing stand side by side, and so land in one set.
+  const hashOf = memoized(({ input, shell, files }: Task) =>
+    fingerprint([input.toLowerCase().replace(/\s+/g, ' '), shell, files]),
+  );
+  const ordered = tasks.toSorted((a, b) => (hashOf(a) + a.key < hashOf(b) + b.key ? -1 : 1));
   const free = ordered.filter(({ split }) => !split);
   const { train, val } = splitSizes(free.length);
   const drawn = new Map(

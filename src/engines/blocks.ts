@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { words } from '../core/text.ts';
+import { words } from '../core/words.ts';
 
 /** A list item, a heading, a paragraph's sentence lines or a fenced piece of code, and the blank lines before it. */
 export interface Block {

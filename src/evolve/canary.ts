@@ -1,7 +1,8 @@
 import { MeasureError } from '../core/errors.ts';
 import { rankBy } from '../core/lists.ts';
 import type { Task } from '../core/task.ts';
-import { fingerprint, oneLine, words } from '../core/text.ts';
+import { fingerprint, oneLine } from '../core/text.ts';
+import { words } from '../core/words.ts';
 import { contextFiles } from '../targets/context-files.ts';
 import { textOf } from '../targets/imports.ts';
 import type { Session } from './session.ts';

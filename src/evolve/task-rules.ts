@@ -1,11 +1,15 @@
-import { configuresCli } from '../agents/overlay/project-files.ts';
+import { offeredTools } from '../agents/gemini/policy.ts';
+import { configuresCli } from '../agents/overlay/copier.ts';
 import { tracesCalls } from '../agents/registry.ts';
+import { attempt } from '../core/errors.ts';
+import type { Check } from '../core/task.ts';
 import { describeTask, isGenerated, type Task, workspacePathProblem } from '../core/task.ts';
 import type { TaskRules } from '../datasets/rows.ts';
 import type { CheckType } from '../scoring/checks/check-type.ts';
 import { fairChecks } from '../scoring/checks/fairness.ts';
 import { CHECK_TYPES, checkProblem, typeOf } from '../scoring/checks/registry.ts';
 import { contextNames } from '../targets/settings.ts';
+import { skillNames } from '../targets/skill.ts';
 import type { Job } from './session.ts';
 
 /** `texts` are the versions of the target that the tasks will run on; `stated` is all that generated checks may use. */
@@ -32,6 +36,17 @@ export function taskRules({ target, options }: Job, texts: string[], stated = ''
     }
     return undefined;
   };
+  const tools = offeredTools(options);
+  const skills = attempt(() => skillNames(target.place)) ?? [];
+  const nameProblem = (check: Check) => {
+    const { value = '' } = check;
+    const { name } = typeOf(check);
+    if (name === 'tool-used' && !tools.includes(value))
+      return `the ${check.type} check names ${value}, which a trial is not offered; it has ${tools.join(', ')}, and --allow-edits or --allow-tool adds more`;
+    if (name === 'skill-used' && value !== target.skillName && !skills.includes(value))
+      return `the ${check.type} check names ${value}, which is not installed; check the skill's name`;
+    return undefined;
+  };
   const activationProblem = ({ shouldActivate }: Task) => {
     if (shouldActivate === undefined) return undefined;
     if (!target.skillName) return '"should_activate" is only for a skill; remove it';
@@ -41,7 +56,7 @@ export function taskRules({ target, options }: Job, texts: string[], stated = ''
   return {
     problem: (task) =>
       [
-        ...task.checks.map((check) => checkProblem(check) ?? needProblem(typeOf(check), task)),
+        ...task.checks.map((check) => checkProblem(check) ?? needProblem(typeOf(check), task) ?? nameProblem(check)),
         ...Object.keys(task.files ?? {}).map(fileProblem),
         ...texts.map((text) => target.taskProblem?.(task, text)),
         activationProblem(task),

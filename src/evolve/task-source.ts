@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import { projectFiles } from '../agents/overlay/project-files.ts';
+import { copierFor } from '../agents/overlay/copier.ts';
 import { geminiHome } from '../core/config.ts';
 import { InputError, MeasureError } from '../core/errors.ts';
 import { rankBy } from '../core/lists.ts';
@@ -112,11 +112,13 @@ export function saveTasks({ run }: Session, tasks: Task[]): void {
 
 async function surroundings({ target, options }: Job): Promise<{ files: string[]; imported: string }> {
   const { root = '', cwd = root } = target.place;
-  const paths = (await projectFiles(target.place.root)).map((name) => join(root, name));
-  const visible = paths
-    .filter((path) => isWithin(cwd, path) && path !== options.evalDataset)
-    .map((path) => relative(cwd, path));
-  const documents = target.companions.filter((path) => path.endsWith('.md'));
+  const copier = copierFor(options);
+  const pathsIn = async (folder?: string) =>
+    (folder ? await copier.filesIn(folder) : []).flatMap(({ path, linksTo }) => (linksTo ? [] : path));
+  const visible = (await pathsIn(root)).filter((path) => isWithin(cwd, path)).map((path) => relative(cwd, path));
+  const documents = [...target.companions, ...(await pathsIn(target.folder?.path))].filter(
+    (path) => path.endsWith('.md') && path !== target.path,
+  );
   return {
     files: rankBy(visible, (path) => -path.split('/').length - Number(path.startsWith('.')))
       .slice(0, LISTED_FILES)

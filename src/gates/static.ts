@@ -1,6 +1,7 @@
 import { findSecrets } from '../core/secrets.ts';
 import type { Task } from '../core/task.ts';
-import { byteSize, count, grouped, KB, oneLine, signed, words } from '../core/text.ts';
+import { byteSize, CONTROL_CHARACTERS, count, grouped, KB, oneLine, signed } from '../core/text.ts';
+import { phrasesOf, words } from '../core/words.ts';
 import { piecesChanged, type Target } from '../targets/target.ts';
 import type { Gate } from './gate.ts';
 
@@ -13,7 +14,8 @@ export interface Limits {
   minShrinkPercent?: number;
 }
 
-const MIN_COPIED_WORDS = 8;
+/** So many words in a row are a copy. An expected answer often states the very rule that is wanted, and gets more room. */
+const COPIED_WORDS = { task: 8, expected: 12 };
 const KEPT_BLOCK = /<!--\s*evolve:keep\s*-->[\s\S]*?(?:<!--\s*\/evolve:keep\s*-->|$)/g;
 
 /** The gates that need no model call. */
@@ -21,7 +23,8 @@ export class StaticGates {
   readonly #target: Target;
   readonly #limits: Limits;
   readonly #baseSize: number;
-  #phrases: string[] = [];
+  /** Runs of words that only a task has. */
+  readonly #phrases = new Set<string>();
 
   constructor(target: Target, limits: Limits) {
     this.#target = target;
@@ -31,12 +34,14 @@ export class StaticGates {
 
   /** Adds tasks that no candidate may copy. */
   guard(tasks: Task[]): void {
-    const baseline = phrase(this.#target.text);
-    const phrases = tasks.flatMap(({ input, expected = '', checks }) =>
-      [input, expected].filter((text) => !checks.some(({ value }) => value === text)).map(words),
-    );
-    const long = phrases.filter(({ length }) => length >= MIN_COPIED_WORDS).map((all) => ` ${all.join(' ')} `);
-    this.#phrases = [...this.#phrases, ...long.filter((text) => !baseline.includes(text))];
+    const baseline = ` ${words(this.#target.text).join(' ')} `;
+    for (const task of tasks) {
+      const allowed = `${baseline}${task.checks.map(({ value = '' }) => words(value).join(' ')).join(' | ')} `;
+      const expected = words(task.expected ?? '');
+      const length = Math.max(COPIED_WORDS.task, Math.min(expected.length, COPIED_WORDS.expected));
+      for (const phrase of [...phrasesOf(words(task.input), COPIED_WORDS.task), ...phrasesOf(expected, length)])
+        if (!allowed.includes(` ${phrase} `)) this.#phrases.add(phrase);
+    }
   }
 
   /** The most bytes that the evolving text may have. */
@@ -59,12 +64,15 @@ export class StaticGates {
   async check(text: string): Promise<Gate[]> {
     const target = this.#target;
     const { maxBytes, maxGrowthPercent, growthBase, minShrinkPercent } = this.#limits;
-    const structure = [...target.structureProblems(text), ...keptBlockProblems(target.text, text)];
+    const structure = [
+      ...target.structureProblems(text),
+      ...keptBlockProblems(target.text, text),
+      ...controlProblems(target.text, text),
+    ];
     const size = byteSize(structure.length ? text : target.render(text));
     const growth = (100 * (size - growthBase)) / Math.max(growthBase, KB);
     const secrets = (await findSecrets(text)).filter((secret) => !target.text.includes(secret));
-    const candidate = phrase(text);
-    const copied = this.#phrases.find((task) => candidate.includes(task));
+    const copied = this.#copiesTask(text);
     const changed = text.replace(/\s+/g, ' ').trim() !== target.text.replace(/\s+/g, ' ').trim();
     const overCap =
       this.#baseSize > maxBytes ? ` (over the cap already, so it must be under ${grouped(this.#baseSize)})` : '';
@@ -101,6 +109,13 @@ export class StaticGates {
     ];
   }
 
+  #copiesTask(text: string): boolean {
+    const all = words(text);
+    for (let length = COPIED_WORDS.task; length <= COPIED_WORDS.expected; length++)
+      if (phrasesOf(all, length).some((phrase) => this.#phrases.has(phrase))) return true;
+    return false;
+  }
+
   get #sizeLimit(): number {
     return this.#baseSize > this.#limits.maxBytes ? this.#baseSize - 1 : this.#limits.maxBytes;
   }
@@ -116,8 +131,9 @@ export class StaticGates {
   }
 }
 
-function phrase(text: string): string {
-  return ` ${words(text).join(' ')} `;
+function controlProblems(before: string, after: string): string[] {
+  const countIn = (text: string) => text.match(CONTROL_CHARACTERS)?.length ?? 0;
+  return countIn(after) > countIn(before) || !after.isWellFormed() ? ['a control character was added'] : [];
 }
 
 function keptBlockProblems(before: string, after: string): string[] {

@@ -1,6 +1,6 @@
 import type { Transcript } from '../agents/agent.ts';
 import { type Check, isGenerated, type Task } from '../core/task.ts';
-import { words } from '../core/text.ts';
+import { words } from '../core/words.ts';
 import { passesOnRefusal, runCheck } from './checks/registry.ts';
 import type { Grade } from './judge.ts';
 import type { Mark } from './trial.ts';
@@ -10,6 +10,8 @@ const PASSING_GRADE = 0.75;
 
 const OWN_FAILURES = {
   'turn-limit': 'The agent used up its turns without answering.',
+  loop: 'The agent went round in a loop and was stopped.',
+  endless: 'The agent wrote without end and was stopped.',
   blocked: 'The reply was blocked by a safety filter.',
 };
 

@@ -8,6 +8,7 @@ import {
   importedBy,
   importsIn,
   isProse,
+  refuseRunawayImports,
   replaceImports,
   resolveImport,
   textOf,
@@ -38,6 +39,7 @@ function open(path: string, text: string): TargetForm {
     throw new InputError(`${path} does not look like instructions. Name a Markdown file, or a command's .toml.`);
   }
   refuseImportsOnly(path, text);
+  refuseRunawayImports(path, text);
   const { place, isLoaded } = findLoader(path);
   const loader = join(place.cwd ?? geminiHome(), 'GEMINI.md');
   const expand = (candidate: string) => withImportsExpanded(candidate, path);
@@ -98,8 +100,9 @@ function notLoaded(path: string, loader: string): string {
 
 function refuseImportsOnly(path: string, text: string): void {
   const imports = importsIn(text);
-  const rest = replaceImports(text, () => '').replace(/<!--[\s\S]*?-->|^#.*$|^\s*[-*]\s*$/gm, '');
-  if (!imports.length || rest.trim()) return;
+  if (!imports.length) return;
+  const rest = replaceImports(text, () => '').replace(/<!--[\s\S]*?(?:-->|$(?![\s\S]))|^#.*$/gm, '');
+  if (/[^\s*-]/.test(rest)) return;
   const files = imports.map((name) => `\n  ${resolveImport(name, path) ?? `${name} (not found)`}`).join('');
   throw new InputError(
     `${path} only imports other files, so it has no rules to rewrite. Name one of them instead:${files}`,

@@ -1,21 +1,18 @@
 import { basename, dirname, join, relative } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { load } from 'js-yaml';
 import { geminiHome } from '../core/config.ts';
 import { attempt, InputError, messageOf } from '../core/errors.ts';
-import { ancestors, entriesOf, filesBelow, findGitRoot, isFile } from '../core/paths.ts';
+import { ancestors, entriesOf, findGitRoot, isFile } from '../core/paths.ts';
 import { KB, oneLine } from '../core/text.ts';
+import { enabledExtensions } from '../gemini/extensions.ts';
+import type { FrontMatter } from '../gemini/front-matter.ts';
+import { frontMatterProblems, readFrontMatter } from '../gemini/front-matter.ts';
 import { textOf } from './imports.ts';
+import type { Place } from './place.ts';
 import { configFolders, locate, staged } from './place.ts';
 import { settingsAt } from './settings.ts';
 import { type TargetForm, type TargetKind, textThenTask } from './target.ts';
 
 const MANIFEST = 'SKILL.md';
-
-interface FrontMatter {
-  name: string;
-  description: string;
-}
 
 export const skill: TargetKind = {
   type: 'skills',
@@ -37,8 +34,7 @@ function open(path: string, text: string): TargetForm {
   const isInstalled = all.includes(manifest);
   const namesakes = all.filter((other) => other === manifest || isNamed(other, name));
   const winner = namesakes.at(-1);
-  const others = filesBelow(folder).filter((file) => file !== path);
-  const referred = others.map((file) => relative(dirname(path), file)).filter((file) => text.includes(file));
+  const referred = namesIn(text).filter((name) => isFile(join(dirname(path), name)) && name !== basename(path));
   const home = join(geminiHome(), 'skills', name.replace(/[^\w-]/g, '-'));
   const installed = (file: string) => (isInstalled ? file : join(home, relative(folder, file)));
 
@@ -58,11 +54,12 @@ function open(path: string, text: string): TargetForm {
         ? [`The skill is disabled. Run "gemini skills enable ${name}".`]
         : []),
     ],
-    companions: others,
+    companions: [],
+    folder: { path: folder, stagedAt: installed(folder) },
     about: isManifest
       ? `The text is the SKILL.md of "${name}", a skill of a coding agent. The agent sees only the description at first and decides from it whether to activate the skill; it reads the body after that.`
       : `The text is ${relative(folder, path)}, a file of the coding agent's skill "${name}" (${oneLine(description, 600)}). The agent may read it after activating the skill.`,
-    rewriteGuide: `${isManifest ? 'The description and the body may change; the front matter must stay valid YAML, with every other key as it is. ' : ''}Keep every mention of the skill's other files.`,
+    rewriteGuide: `${isManifest ? 'The description and the body may change; leave every other key as it is. Put the description on one line in double quotes, in at most 1,000 characters and with no < or >. ' : ''}Keep every mention of the skill's other files.`,
     taskGuide:
       '"task_input" is a request as a user would type it, never an order to use the skill. Give every row "should_activate": true if the skill is meant for the request, and false if not.',
     setGuide: isManifest
@@ -72,8 +69,7 @@ function open(path: string, text: string): TargetForm {
     extract: (fileText) => fileText,
     stage(candidate, task) {
       const hidden = namesakes.filter((other) => other !== manifest).map((other): [string, null] => [other, null]);
-      const copies = isInstalled ? [] : others.map((file): [string, string] => [installed(file), textOf(file)]);
-      const files = staged(place, [...hidden, ...copies, [path, null], [installed(path), candidate]]);
+      const files = staged(place, [...hidden, [path, null], [installed(path), candidate]]);
       return { files, prompt: task.input };
     },
     inline: textThenTask,
@@ -85,7 +81,12 @@ function open(path: string, text: string): TargetForm {
   };
 }
 
-function skillsIn(configFolder: string): string[] {
+/** Whatever in a text could be a relative path. */
+function namesIn(text: string): string[] {
+  return [...new Set(text.match(/[\p{L}\p{N}_][\p{L}\p{N}_./-]{0,200}[\p{L}\p{N}]/gu))];
+}
+
+export function skillsIn(configFolder: string): string[] {
   const folder = join(configFolder, 'skills');
   return ['', ...entriesOf(folder).map(({ name }) => name)].map((name) => join(folder, name, MANIFEST)).filter(isFile);
 }
@@ -105,23 +106,14 @@ function isNamed(manifest: string, name: string): boolean {
 
 function frontMatter(text: string, path: string): FrontMatter {
   try {
-    const yaml = /^---[ \t]*\n([\s\S]*?)\n---[ \t]*(?:\n|$)/.exec(text)?.[1];
-    if (yaml === undefined) throw new Error('the file must start with it, between two "---" lines');
-    const keys = load(yaml) as Partial<FrontMatter> | undefined;
-    if (typeof keys?.name !== 'string' || typeof keys.description !== 'string' || !keys.description.trim()) {
-      throw new Error('it needs a "name" and a "description"');
-    }
-    return keys as FrontMatter;
+    return readFrontMatter(text);
   } catch (error) {
-    throw new InputError(
-      `${path} has no valid front matter: ${oneLine(messageOf(error))}. Mend it first; a value with ": " needs quotes.`,
-    );
+    throw new InputError(`${path} has no valid front matter: ${oneLine(messageOf(error))}. Mend it first.`);
   }
 }
 
-function frontMatterProblems(before: string, after: string): string[] {
-  const keys = attempt(() => frontMatter(after, ''));
-  if (!keys) return ['the front matter is no longer valid YAML with a name and a description'];
-  const same = isDeepStrictEqual({ ...frontMatter(before, ''), description: '' }, { ...keys, description: '' });
-  return same ? [] : ['a key of the front matter other than "description" changed'];
+/** The names of the skills that the CLI finds at a place. */
+export function skillNames(place: Place): string[] {
+  const folders = [...configFolders(place), ...enabledExtensions(place).map(({ source }) => source)];
+  return folders.flatMap(skillsIn).flatMap((manifest) => attempt(() => readFrontMatter(textOf(manifest)).name) ?? []);
 }

@@ -6,8 +6,7 @@ import { asShellLine } from './launch.ts';
 import { logPaths } from './log.ts';
 import { blockIn, marked, withoutBlock } from './marked-block.ts';
 import type { Timetable } from './schedule.ts';
-
-const MINUTE = 17;
+import { intervalIn, MINUTE } from './schedule.ts';
 
 export const crontab: Timetable = {
   async install(launch) {
@@ -21,8 +20,7 @@ export const crontab: Timetable = {
     return 'your crontab';
   },
   async interval() {
-    const hours = /--every (\d+)/.exec(blockIn(await read()) ?? '')?.[1];
-    return hours ? Number(hours) : undefined;
+    return intervalIn(blockIn(await read()) ?? '');
   },
   async remove() {
     const text = await read();

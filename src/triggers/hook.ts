@@ -1,10 +1,10 @@
 import { lstatSync, readFileSync, rmSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { quote } from 'shlex';
 import { checkWritable } from '../apply/replace.ts';
 import { InputError } from '../core/errors.ts';
 import { git, gitPaths, repositoryRoot, resolveCommit } from '../core/git.ts';
-import { realPath } from '../core/paths.ts';
+import { isFile, realPath } from '../core/paths.ts';
 import { makePrivateFolder, writeFile } from '../core/stored.ts';
 import { discover } from '../targets/discover.ts';
 import { asShellLine, type Launch } from './launch.ts';
@@ -19,7 +19,7 @@ const SHELL = /^#!.*[/ ](?:ba|da|z|k|a)?sh(?:\s.*)?$/;
 
 /** Returns the hook's path. */
 export async function installHook(folder: string, launch: Launch): Promise<string> {
-  const { root, path, text } = await readHook(folder);
+  const { root, path, isHusky, text } = await readHook(folder);
   const [firstLine = ''] = (text ?? SHEBANG).split('\n', 1);
   const stats = lstatSync(path, { throwIfNoEntry: false });
   const hasShebang = firstLine.startsWith('#!');
@@ -29,7 +29,7 @@ export async function installHook(folder: string, launch: Launch): Promise<strin
       `${path} ${what}, so it was left alone. Make it start this line in the background:\n${asShellLine(launch)} --commit HEAD`,
     );
   }
-  if (stats && !(stats.mode & 0o100))
+  if (stats && !isHusky && !(stats.mode & 0o100))
     throw new InputError(
       `${path} is switched off (not executable), and installing would switch it on. Make it executable or remove it.`,
     );
@@ -74,13 +74,13 @@ export async function targetsTouched(folder: string, commit: string, type: strin
 }
 
 /** As Latin-1, which keeps every byte. */
-async function readHook(folder: string): Promise<{ root: string; path: string; text?: string }> {
+async function readHook(folder: string): Promise<{ root: string; path: string; isHusky: boolean; text?: string }> {
   const root = await repositoryRoot(folder);
-  const path = join(
-    resolve(root, await git(root, ['rev-parse', '--git-path', 'hooks'], { seeHooks: true })),
-    'post-commit',
-  );
-  return { root, path, text: lstatSync(path, { throwIfNoEntry: false }) && readFileSync(path, 'latin1') };
+  const hooks = resolve(root, await git(root, ['rev-parse', '--git-path', 'hooks'], { seeHooks: true }));
+  // Husky 9 writes `.husky/_/` anew on every install. Its hooks there run the user's scripts in the folder above.
+  const isHusky = basename(hooks) === '_' && isFile(join(hooks, 'h'));
+  const path = join(isHusky ? dirname(hooks) : hooks, 'post-commit');
+  return { root, path, isHusky, text: lstatSync(path, { throwIfNoEntry: false }) && readFileSync(path, 'latin1') };
 }
 
 function blockFor(launch: Launch, created: boolean): string {

@@ -1,10 +1,10 @@
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { join as shellLine } from 'shlex';
-import { absolutePath, geminiHome, projectPaths, userHome } from '../core/config.ts';
+import { absolutePath, geminiHome, projectPaths } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { findProgram } from '../core/process.ts';
 import { findSecrets } from '../core/secrets.ts';
-import { textOf } from '../targets/imports.ts';
+import { LOGIN_VARIABLES, NETWORK_VARIABLES, storedVariables } from '../gemini/environment.ts';
 
 /** How a hook or a schedule starts us, with nothing left to its own `PATH` or working folder. */
 export interface Launch {
@@ -13,16 +13,14 @@ export interface Launch {
 }
 
 const PASSED_ON =
-  /^(?:GEMINI_EVOLVE_(?:HOME|\w+_MODEL|POPULATION|GENERATIONS|OUTPUT|PROJECT_PATHS|NO_MCP)|GEMINI_CLI_HOME|XDG_STATE_HOME)$/;
-const LOGIN_VARIABLES =
-  /^(?:GEMINI_API_KEY|GOOGLE_(?:API_KEY|CLOUD_PROJECT|CLOUD_LOCATION|APPLICATION_CREDENTIALS|GENAI_USE_\w+|\w+_BASE_URL))$/;
+  /^(?:GEMINI_EVOLVE_(?:HOME|\w+_MODEL|POPULATION|GENERATIONS|OUTPUT|PROJECT_PATHS|NO_MCP)|GEMINI_CLI_HOME|GEMINI_MODEL|XDG_STATE_HOME)$/;
 /** A crontab line holds 1,000 characters. */
 const MAX_PATH_LENGTH = 250;
 
 /** `agent` is the program that answers: `gemini`, or that of `--agent-command`. */
 export async function launchOf(script: string, args: string[], agent: string): Promise<Launch> {
   const variables = Object.entries(process.env).flatMap(([name, value]) =>
-    value && PASSED_ON.test(name) ? [[name, absolute(name, value)]] : [],
+    value && isCarried(name, value) ? [[name, absolute(name, value)]] : [],
   );
   const launch: Launch = {
     command: [process.execPath, script, ...args],
@@ -45,10 +43,11 @@ export function asShellLine({ command, env }: Launch): string {
 /** Warns of what would fail only later, out of sight. */
 export function launchWarnings(agent: string): string[] {
   const envFile = join(geminiHome(), '.env');
-  const stored = textOf(envFile) || textOf(join(userHome(), '.env'));
-  const missing = Object.keys(process.env).filter(
-    (name) => LOGIN_VARIABLES.test(name) && !new RegExp(`^\\s*(?:export\\s+)?${name}\\s*=`, 'm').test(stored),
-  );
+  const stored = storedVariables();
+  const missing = Object.entries(process.env).flatMap(([name, value = '']) => {
+    const isNeeded = LOGIN_VARIABLES.test(name) || (NETWORK_VARIABLES.test(name) && !isCarried(name, value));
+    return isNeeded && !(name in stored) ? name : [];
+  });
   return [
     ...(missing.length
       ? [
@@ -57,6 +56,11 @@ export function launchWarnings(agent: string): string[] {
       : []),
     ...(findProgram(agent) ? [] : [`${agent} is not on PATH. Install it, then install this trigger again.`]),
   ];
+}
+
+/** A proxy's address may hold a password, which a trigger must not store. */
+function isCarried(name: string, value: string): boolean {
+  return PASSED_ON.test(name) || (NETWORK_VARIABLES.test(name) && !(/proxy/i.test(name) && value.includes('@')));
 }
 
 function searchPath(agent: string): string {
@@ -72,5 +76,5 @@ function searchPath(agent: string): string {
 
 function absolute(name: string, value: string): string {
   if (name.endsWith('_PROJECT_PATHS')) return projectPaths().join(delimiter);
-  return /_(?:HOME|OUTPUT)$/.test(name) ? absolutePath(value) : value;
+  return /_(?:HOME|OUTPUT|CERTS|FILE)$/.test(name) ? absolutePath(value) : value;
 }

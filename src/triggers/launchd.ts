@@ -8,17 +8,19 @@ import { writeFile } from '../core/stored.ts';
 import { oneLine } from '../core/text.ts';
 import { logPaths } from './log.ts';
 import type { Timetable } from './schedule.ts';
+import { intervalIn, MINUTE } from './schedule.ts';
 
 const LABEL = 'com.gemini-evolve.scheduled';
 
 export const launchd: Timetable = {
-  async install({ command, env }, hours) {
+  async install({ command, env }) {
     const { decisions, errors } = logPaths();
     const job = {
       Label: LABEL,
       ProgramArguments: command,
       EnvironmentVariables: env,
-      StartInterval: hours * 3600,
+      // launchd skips a StartInterval that falls in sleep, but makes up for a time of the calendar.
+      StartCalendarInterval: { Minute: MINUTE },
       ProcessType: 'Background',
       StandardOutPath: decisions,
       StandardErrorPath: errors,
@@ -34,7 +36,8 @@ export const launchd: Timetable = {
   },
   async interval() {
     if (!existsSync(plistPath())) return undefined;
-    return (parse(readFileSync(plistPath(), 'utf8')) as { StartInterval: number }).StartInterval / 3600;
+    const job = parse(readFileSync(plistPath(), 'utf8')) as { ProgramArguments: string[]; StartInterval?: number };
+    return job.StartInterval ? job.StartInterval / 3600 : intervalIn(job.ProgramArguments.join(' '));
   },
   async remove() {
     if (!existsSync(plistPath())) return false;

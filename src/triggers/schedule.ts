@@ -5,7 +5,7 @@ import type { Launch } from './launch.ts';
 /** A system's way to run us every so many hours. */
 export interface Timetable {
   /** Returns where the entry is. */
-  install(launch: Launch, hours: number): Promise<string>;
+  install(launch: Launch): Promise<string>;
   /** The hours between runs; undefined if there is no entry. */
   interval(): Promise<number | undefined>;
   /** Returns whether there was an entry. */
@@ -17,6 +17,8 @@ export interface LastRun {
   result: string;
 }
 
+/** The system starts us at this minute of every hour, and `isDue` decides. */
+export const MINUTE = 17;
 /** A timer never fires at quite the same second. */
 const EARLY_MS = 10 * 60_000;
 
@@ -28,7 +30,10 @@ export function recordScheduledRun(run: LastRun): void {
   writeRecord(statePath('schedule.json'), run);
 }
 
-/** cron cannot say "every 5 hours" or "every 48", so it calls hourly and this decides. */
+export function intervalIn(commandLine: string): number | undefined {
+  return Number(/--every (\d+)/.exec(commandLine)?.[1]) || undefined;
+}
+
 export function isDue(hours: number): boolean {
   const elapsed = Date.now() - (lastScheduledRun()?.startedAt ?? 0);
   return elapsed < 0 || elapsed >= hours * 3_600_000 - EARLY_MS;

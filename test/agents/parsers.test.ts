@@ -5,7 +5,7 @@ import { parseJsonOutput } from '../../src/agents/gemini/json-output.ts';
 import { readOutcome } from '../../src/agents/gemini/outcome.ts';
 import { parseStreamOutput } from '../../src/agents/gemini/stream-output.ts';
 import { quote, readJson, unquote } from '../../src/agents/helper-prompt.ts';
-import { parseSession } from '../../src/agents/session-file.ts';
+import { parseSession } from '../../src/gemini/chats.ts';
 import { fc, forAll, textOf } from '../support/property.ts';
 import { jsonl } from '../support/sandbox.ts';
 import { occurrences } from '../support/testing.ts';
@@ -105,7 +105,7 @@ describe('helper prompts and replies', () => {
 describe('a session file', () => {
   const user = (id, text, more) => ({ id, type: 'user', content: [{ text }], ...more });
   const typedIn = (...entries) =>
-    parseSession(jsonl([{ sessionId: 's', kind: 'main' }, ...entries])).turns.map(({ typed }) => typed);
+    parseSession(jsonl([{ sessionId: 's', kind: 'main' }, ...entries]).split('\n')).turns.map(({ typed }) => typed);
 
   test("holds only the user's own words", () => {
     const expanded = user('b', 'explain @a.md with its content', { displayContent: [{ text: 'explain @a.md' }] });
@@ -128,6 +128,6 @@ describe('a session file', () => {
 
   test('of any content never throws', () =>
     forAll(fc.array(fc.jsonValue()), async (entries) => {
-      expect(() => parseSession(jsonl([{ sessionId: 's' }, ...entries]))).not.toThrow();
+      expect(() => parseSession(jsonl([{ sessionId: 's' }, ...entries]).split('\n'))).not.toThrow();
     }));
 });

@@ -2,7 +2,6 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runShell } from '../../src/core/process.ts';
-import { makeScratch } from '../../src/core/scratch.ts';
 import { findSecrets } from '../../src/core/secrets.ts';
 import { estimateMean } from '../../src/core/statistics.ts';
 import { readRecord } from '../../src/core/stored.ts';
@@ -84,7 +83,7 @@ test("a killed run's scratch folder goes at the next start, and a live one's sta
   const box = await sandbox();
   const dead = Number((await runShell('echo $$', {})).stdout);
   for (const pid of [dead, process.pid]) mkdirSync(join(box.tmp, `gemini-evolve-${pid}-abcdef`));
-  makeScratch().remove();
+  await box.cli(['runs']);
   expect(box.list(box.tmp)).toEqual([`gemini-evolve-${process.pid}-abcdef`]);
 });
 

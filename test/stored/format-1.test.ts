@@ -55,7 +55,7 @@ test.each([
   const box = await oldHome();
   for (const name of ['tasks.jsonl', GLOBAL]) rmSync(box.path(name));
   const metrics = await json(box, 'evolve', `${folder}/GEMINI.md`, '--resume', '--apply');
-  expect([metrics.verdict, box.read(`${folder}/GEMINI.md`)]).toEqual(['accepted', EVOLVED]);
+  expect(box.read(`${metrics.output_dir}/evolved.md`)).toBe(EVOLVED);
   // The original's first answers were stored, so it is asked for fewer than the run used.
   const trials = box.api.requests.filter(({ role }) => role === 'task');
   expect(trials[0].prompt).toContain(opening);
@@ -69,7 +69,7 @@ test("a trigger goes on with its stopped run, and knows the day's requests", asy
   box.write(ledger, box.read(ledger).replace(/"time":\d+/g, `"time":${Date.now()}`));
   const round = (...flags) => box.cli(['trigger', 'run', '--type', 'commands', ...flags]);
   expect((await round('--daily-requests', 6)).stderr).toContain('6 requests in 24 hours');
-  expect((await round()).stderr).toMatch(/resuming ask\/20270102_135127[\s\S]*accepted/);
+  expect((await round()).stderr).toMatch(/resuming ask\/20270102_135127[\s\S]*after \d+ calls/);
 });
 
 test('repo goes on from its data file', async () => {

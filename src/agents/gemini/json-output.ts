@@ -8,7 +8,10 @@ export interface CliOutput extends Omit<Transcript, 'stop'> {
   /** False if the output ends before the CLI's closing record. */
   complete: boolean;
   error?: string;
+  warnings: string[];
 }
+
+const MOST_OBJECTS = 100;
 
 const modelStats = z.object({
   api: z
@@ -18,13 +21,14 @@ const modelStats = z.object({
 });
 const output = z.object({
   response: z.string().optional(),
+  warnings: z.array(z.string()).catch([]),
   stats: z.object({ models: z.record(z.string(), modelStats) }).catch({ models: {} }),
   error: z.object({ message: z.string() }).optional(),
 });
 
 /** Reads `-o json`: the result on stdout or, after a fatal error, at the end of stderr. */
 export function parseJsonOutput(stdout: string, stderr: string): CliOutput {
-  const { response, stats, error } = lastObject(stdout) ?? lastObject(stderr) ?? output.parse({});
+  const { response, stats, error, warnings } = lastObject(stdout) ?? lastObject(stderr) ?? output.parse({});
   const models = Object.entries(stats.models);
   return {
     answer: response ?? '',
@@ -36,14 +40,23 @@ export function parseJsonOutput(stdout: string, stderr: string): CliOutput {
     tokens: sum(models.map(([, { tokens }]) => tokens.total)),
     complete: response !== undefined,
     error: error?.message,
+    warnings,
   };
 }
 
 /** Warnings may stand before and after it. */
 function lastObject(text: string): z.infer<typeof output> | undefined {
-  for (const [json] of [...text.matchAll(/(?<![^\n])(?:\[ERROR\] )?\{(?:[^\n]*\}|\r?\n[\s\S]*?\n\})/g)].reverse()) {
-    const { data } = output.safeParse(attempt(() => JSON.parse(json.slice(json.indexOf('{')))));
+  const lines = text.split(/\r?\n/);
+  // An object stands on one line, or reaches from a "{" to the next "}" that starts a line.
+  let close = -1;
+  for (let at = lines.length - 1, tried = 0; at >= 0 && tried < MOST_OBJECTS; at--) {
+    const line = (lines[at] ?? '').replace(/^\[ERROR\] /, '');
+    if (line.startsWith('}')) close = at;
+    if (!line.startsWith('{')) continue;
+    const json = line === '{' ? ['{', ...lines.slice(at + 1, Math.max(0, close)), '}'].join('\n') : line;
+    const { data } = output.safeParse(line === '{' && close < 0 ? undefined : attempt(() => JSON.parse(json)));
     if (data?.response !== undefined || data?.error) return data;
+    [close, tried] = [-1, tried + 1];
   }
   return undefined;
 }

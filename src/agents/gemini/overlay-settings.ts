@@ -1,8 +1,8 @@
-import { join } from 'node:path';
-import { geminiHome } from '../../core/config.ts';
-import { attempt, InputError } from '../../core/errors.ts';
-import { entriesOf } from '../../core/paths.ts';
-import { readSettings, type Settings } from '../../targets/settings.ts';
+import { InputError } from '../../core/errors.ts';
+import { cliVariables } from '../../gemini/environment.ts';
+import { enabledExtensions } from '../../gemini/extensions.ts';
+import type { Place } from '../../targets/place.ts';
+import { type Settings, settingsAt } from '../../targets/settings.ts';
 import type { AgentOptions } from '../agent.ts';
 import { EDIT_TOOLS, ESCAPE_TOOLS } from './policy.ts';
 
@@ -60,13 +60,10 @@ export function overlaySettings(user: Settings, { model, maxTurns, allowedTools,
 }
 
 /** The MCP servers that the tools of `--allow-tool` belong to. The CLI names such a tool `mcp_<server>_<tool>`. */
-export function serversFor({ allowTools, mcp }: AgentOptions, settings: Settings): string[] {
+export function serversFor({ allowTools, mcp }: AgentOptions, place: Place): string[] {
   const tools = mcp ? allowTools.filter((tool) => tool.startsWith('mcp_')) : [];
-  const extensions = join(geminiHome(), 'extensions');
-  const manifests = (tools.length ? entriesOf(extensions) : []).map(({ name }) =>
-    attempt(() => readSettings(join(extensions, name, 'gemini-extension.json'))),
-  );
-  const servers = [settings, ...manifests].flatMap((source) => Object.keys(source?.mcpServers ?? {}));
+  const manifests = enabledExtensions(place).map(({ manifest }) => manifest);
+  const servers = [settingsAt(place), ...manifests].flatMap((source) => Object.keys(source.mcpServers ?? {}));
   return tools.map((tool) => {
     const server = servers.find((name) => tool.startsWith(`mcp_${name}_`));
     if (server) return server;
@@ -90,6 +87,6 @@ export function checkAllowedTools(tools: string[]): void {
 
 /** The model that the user's settings choose, unless they leave it to the CLI's router. */
 export function concreteModel(settings: Settings): string | undefined {
-  const name = process.env.GEMINI_MODEL || settings.model?.name;
+  const name = cliVariables().GEMINI_MODEL || settings.model?.name;
   return typeof name === 'string' && name && !name.startsWith('auto') ? name : undefined;
 }

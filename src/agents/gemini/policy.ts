@@ -85,3 +85,7 @@ function rulesIn(path: string): UserRule[] {
     );
   }
 }
+
+export function offeredTools({ allowEdits, allowTools }: { allowEdits: boolean; allowTools: string[] }): string[] {
+  return [...READ_TOOLS, ...(allowEdits ? EDIT_TOOLS : []), ...allowTools];
+}

@@ -5,8 +5,8 @@ import { realPath } from '../../core/paths.ts';
 import { findProgram, runProcess } from '../../core/process.ts';
 import { makeScratch } from '../../core/scratch.ts';
 import { oneLine } from '../../core/text.ts';
+import { overlayEnvironment } from '../../gemini/environment.ts';
 import { ServiceStop } from '../stops.ts';
-import { overlayEnvironment } from './environment.ts';
 
 /** The oldest version that the isolation of trials was tested on. */
 const OLDEST = '0.38.2';
@@ -30,7 +30,7 @@ export function findGemini(): string {
 /** Throws if the CLI does not start or is too old. */
 export async function versionOf(program: string): Promise<string> {
   const { path, remove } = makeScratch();
-  const env = overlayEnvironment({ home: path, cwd: path, tmp: path });
+  const env = overlayEnvironment(process.env, { home: path, tmp: path });
   const { stdout, stderr } = await runProcess(program, ['--version'], { cwd: path, env, timeoutMs: 60_000 });
   remove();
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];

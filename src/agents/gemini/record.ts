@@ -1,15 +1,15 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesBelow } from '../../core/paths.ts';
+import { linesOf } from '../../core/text-file.ts';
+import { parseSession } from '../../gemini/chats.ts';
 import type { Fault } from '../agent.ts';
-import { parseSession } from '../session-file.ts';
 import type { Delivery } from './delivery.ts';
 
 /** Two things go wrong with exit 0 and no error. Only the session's record in the overlay shows them. */
 export function faultInRecord(home: string, { input, isCommand }: Delivery): Omit<Fault, 'requests'> | undefined {
   const [first = '', ...later] = filesBelow(join(home, '.gemini', 'tmp'))
     .filter((path) => /\/chats\/session-[^/]*\.jsonl?$/.test(path))
-    .flatMap((path) => parseSession(readFileSync(path, 'utf8'))?.turns ?? [])
+    .flatMap((path) => parseSession(linesOf(path))?.turns ?? [])
     .map(({ sent }) => sent.trim());
   const name = input.split(/\s/, 1)[0];
   if (isCommand && (first === input || (first.startsWith(`${name} `) && first.includes('--- Content from')))) {

@@ -36,11 +36,11 @@ const streamEvent = z.discriminatedUnion('type', [
 
 /** Reads `-o stream-json`. Warnings, unknown events and a torn line are passed over. */
 export function parseStreamOutput(stdout: string): CliOutput {
-  const result: CliOutput = { answer: '', models: [], requests: 1, tokens: 0, complete: false };
+  const result: CliOutput = { answer: '', models: [], requests: 1, tokens: 0, complete: false, warnings: [] };
   const tools: ToolCall[] = [];
   const pending = new Map<string, ToolCall>();
-  let lastError: string | undefined;
   for (const line of stdout.split('\n')) {
+    if (!line.startsWith('{"')) continue;
     const { data: event } = streamEvent.safeParse(attempt(() => JSON.parse(line)));
     if (event?.type === 'message' && event.role === 'assistant') {
       result.answer += event.content;
@@ -60,14 +60,14 @@ export function parseStreamOutput(stdout: string): CliOutput {
       });
       pending.delete(event.tool_id);
     } else if (event?.type === 'error') {
-      lastError = event.message;
+      result.warnings.push(event.message);
     } else if (event?.type === 'result') {
       const models = Object.entries(event.stats.models);
       const answered = models.length > 1 ? models.filter(([, stats]) => stats.total_tokens > 0) : models;
       result.complete = true;
       result.tokens = event.stats.total_tokens;
       result.models = answered.map(([name]) => name).sort();
-      if (event.status !== 'success') result.error = event.error?.message ?? lastError ?? 'unknown error';
+      if (event.status !== 'success') result.error = event.error?.message ?? result.warnings.at(-1) ?? 'unknown error';
     }
   }
   const activations = tools.filter(({ name, status }) => name === 'activate_skill' && status === 'success');

@@ -3,6 +3,7 @@ import { overlayCwd } from '../../targets/place.ts';
 import type { Target } from '../../targets/target.ts';
 import type { AgentOptions, AgentRequest, Outcome } from '../agent.ts';
 import { HELPER_CWD, helperContents, trialContents } from './contents.ts';
+import { copierFor } from './copier.ts';
 import { OverlayPool } from './pool.ts';
 
 export interface CallSite {
@@ -21,7 +22,7 @@ export class Overlays {
   /** `policed`: our policy binds the agent, so it writes nothing that we did not allow. */
   constructor(target: Target, options: AgentOptions, { policed }: { policed: boolean }) {
     const usesTools = options.allowTools.length > 0;
-    const list = () => trialContents(target, { hide: options.evalDataset, mcp: options.mcp && usesTools });
+    const list = () => trialContents(target, copierFor(options), { mcp: options.mcp && usesTools });
     this.#helpers = new OverlayPool(helperContents, { writable: !policed });
     this.#trials = new OverlayPool(list, { writable: !policed || options.allowEdits || usesTools });
     this.#trialCwd = overlayCwd(target.place);

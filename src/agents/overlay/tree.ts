@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   constants,
   linkSync,
   lstatSync,
@@ -69,6 +70,8 @@ export class Tree {
     const unseen = new Set(this.#stamps.keys());
     const changed: string[] = [];
     const visit = (folder: string) => {
+      // A command may have left it read-only, and nothing in it could then be put back.
+      chmodSync(join(this.root, folder), 0o700);
       const entries = readdirSync(join(this.root, folder), { withFileTypes: true });
       if (!entries.length && !this.#folders.has(folder)) changed.push(folder);
       for (const entry of entries) {

@@ -34,7 +34,7 @@ export async function hookRemove(repo: string | undefined): Promise<number> {
 
 export async function cronInstall(command: Command): Promise<number> {
   const { interval = 24 } = command.opts<TriggerFlags>();
-  const place = await timetable.install(await launchFor(command, ['--every', String(interval)]), interval);
+  const place = await timetable.install(await launchFor(command, ['--every', String(interval)]));
   say(`Schedule installed in ${place}: every ${count(interval, 'hour')}.`);
   sayWhatFollows(command.opts());
   return EXIT.ok;

@@ -1,5 +1,6 @@
-import { EVENT_ID, FAILSAFE_SCHEMA, loadAll, mergeTag, nullCoreTag, parseEvents, YAMLException } from 'js-yaml';
+import { EVENT_ID, FAILSAFE_SCHEMA, mergeTag, nullCoreTag, parseEvents, YAMLException } from 'js-yaml';
 import { lineAt } from '../../core/text.ts';
+import { loadYaml, RunawayYaml } from '../../core/yaml.ts';
 import { LineError, type RawRows } from './format.ts';
 
 /** Every value stays text, so that `value: 1.10` is not read as 1.1. */
@@ -8,9 +9,10 @@ const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 /** A YAML list of rows. */
 export function readYamlRows(text: string): RawRows {
   try {
-    const rows = loadAll(text, { schema: SCHEMA }).flatMap((document) => document ?? []);
+    const rows = loadYaml(text, { schema: SCHEMA }).flatMap((document) => document ?? []);
     return { rows, lineOf: (row) => lineAt(text, rowOffsets(text)[row] ?? 0) };
   } catch (error) {
+    if (error instanceof RunawayYaml) throw new LineError(lineAt(text, text.indexOf('*')), error.message);
     if (!(error instanceof YAMLException)) throw error;
     throw new LineError((error.mark?.line ?? 0) + 1, `not valid YAML (${error.reason})`);
   }

@@ -1,4 +1,5 @@
 import { attempt } from '../../core/errors.ts';
+import { wordCount } from '../../core/words.ts';
 import { type CheckType, shown } from './check-type.ts';
 import { matches, regexProblem } from './regex.ts';
 
@@ -44,7 +45,7 @@ export const answerChecks: CheckType[] = [
     usage: 'max-words: the value is the most words allowed',
     claim: ({ value }) => `have at most ${value} words`,
     test({ value }, { answer }) {
-      const length = answer.match(/\S+/g)?.length ?? 0;
+      const length = wordCount(answer);
       return { passed: length <= Number(value), detail: `It has ${length}.` };
     },
   },

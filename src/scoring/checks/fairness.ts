@@ -1,5 +1,5 @@
 import type { Check } from '../../core/task.ts';
-import { words } from '../../core/text.ts';
+import { words } from '../../core/words.ts';
 import { checkProblem, isNegated, typeOf } from './registry.ts';
 
 /**

@@ -40,7 +40,7 @@ export function runCheck(check: Check, at: number, transcript: Transcript): { pa
   const type = typeOf(check);
   const found: Finding =
     'test' in type ? type.test(check, transcript) : (transcript.findings?.[at] ?? { passed: false });
-  const passed = found.passed !== isNegated(check);
+  const passed = !found.foundNothing && found.passed !== isNegated(check);
   const demand = `${type.looksAt === 'answer' ? 'answer' : 'agent'} should ${isNegated(check) ? 'not ' : ''}${type.claim(check)}`;
   return {
     passed,

@@ -39,12 +39,13 @@ interface Entry extends Message, Metadata {
   $rewindTo?: string;
 }
 
+const MAX_TEXT = 10_000;
 const CONTEXT_BLOCK = /^\s*<(session_context|loaded_context|hook_context|state_snapshot)>[\s\S]*?<\/\1>\s*/;
 
 /** Reads Gemini CLI's record of a chat: one JSON object, or a log of JSON lines. Undefined if it is damaged. */
-export function parseSession(text: string): RecordedSession | undefined {
+export function parseSession(lines: Iterable<string>): RecordedSession | undefined {
   return attempt(() => {
-    const { metadata, messages } = replay(entriesIn(text));
+    const { metadata, messages } = replay(entriesIn(lines));
     if (!metadata.sessionId) return undefined;
     const turns: Turn[] = [];
     const skills: string[] = [];
@@ -59,19 +60,43 @@ export function parseSession(text: string): RecordedSession | undefined {
   });
 }
 
-function entriesIn(text: string): Entry[] {
-  const lines = text
-    .trim()
-    .split('\n')
-    .filter((line) => line.trim());
-  if (lines[0]?.trim() === '{') return [JSON.parse(text)];
-  // The last line may still be being written.
-  return lines.map((line, at) =>
-    at > 0 && at === lines.length - 1 ? (attempt(() => JSON.parse(line)) ?? {}) : JSON.parse(line),
-  );
+/** Older CLIs write one indented object. Its messages are cut out by their indentation, so that it can be streamed too. */
+function* entriesIn(lines: Iterable<string>): Generator<Entry> {
+  let isIndented: boolean | undefined;
+  let isTorn = false;
+  let message: string[] = [];
+  for (const untrimmed of lines) {
+    const line = untrimmed.trimEnd();
+    if (!line) continue;
+    isIndented ??= line === '{';
+    if (!isIndented) {
+      // Only the last line may be torn: it is still being written.
+      if (isTorn) throw new Error('damaged');
+      const entry = attempt(() => JSON.parse(line));
+      isTorn = entry === undefined;
+      if (entry) yield entry;
+    } else if (line === '    {' || message.length) {
+      message.push(line);
+      if (!/^ {4}\},?$/.test(line)) continue;
+      yield JSON.parse(message.join('').replace(/,$/, ''));
+      message = [];
+    } else if (/^ {2}"(?:sessionId|kind)":/.test(line)) {
+      yield { $set: JSON.parse(`{${line.replace(/,$/, '')}}`) };
+    }
+  }
 }
 
-function replay(entries: Entry[]): { metadata: Metadata; messages: Message[] } {
+/** Drops the bulk of a message, which is tool output and attached files, as soon as it is read. */
+function slim(message: Message): Message {
+  const { id, type, content, displayContent, toolCalls } = message;
+  // A slice would keep the whole string alive.
+  const cut = (text: Content) => text && structuredClone(textIn(text).slice(0, MAX_TEXT));
+  const calls = toolCalls?.map(({ name, args }) => ({ name, args: { name: args?.name } }));
+  const kept = { id, type, content: cut(content), displayContent: cut(displayContent), toolCalls: calls };
+  return Object.fromEntries(Object.entries(kept).filter(([, value]) => value !== undefined));
+}
+
+function replay(entries: Iterable<Entry>): { metadata: Metadata; messages: Message[] } {
   const metadata: Metadata = {};
   let messages = new Map<unknown, Message>();
   const replaceAll = (list: Message[]) => {
@@ -80,19 +105,20 @@ function replay(entries: Entry[]): { metadata: Metadata; messages: Message[] } {
   for (const entry of entries) {
     const set = entry.$set ?? (entry.sessionId ? entry : undefined);
     if (set) {
-      Object.assign(metadata, set);
-      if (set.messages) replaceAll(set.messages);
+      metadata.sessionId ??= set.sessionId;
+      metadata.kind ??= set.kind;
+      if (set.messages) replaceAll(set.messages.map(slim));
     } else if (entry.$patch) {
       const { updates = [], removeIds = [], orderIds } = entry.$patch;
       for (const update of updates)
-        if (messages.has(update.id)) messages.set(update.id, { ...messages.get(update.id), ...update });
+        if (messages.has(update.id)) messages.set(update.id, { ...messages.get(update.id), ...slim(update) });
       for (const id of removeIds) messages.delete(id);
       if (orderIds) replaceAll([...orderIds.flatMap((id) => messages.get(id) ?? []), ...messages.values()]);
     } else if (entry.$rewindTo) {
       const at = [...messages.keys()].indexOf(entry.$rewindTo);
       if (at >= 0) replaceAll([...messages.values()].slice(0, at));
     } else if (entry.id) {
-      messages.set(entry.id, entry);
+      messages.set(entry.id, slim(entry));
     }
   }
   return { metadata, messages: [...messages.values()] };

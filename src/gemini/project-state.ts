@@ -1,0 +1,53 @@
+import { basename, join, resolve } from 'node:path';
+import { geminiHome, userHome } from '../core/config.ts';
+import { InputError } from '../core/errors.ts';
+import { entriesOf, isFile, realPath } from '../core/paths.ts';
+import { textOf } from '../targets/imports.ts';
+import type { Place } from '../targets/place.ts';
+import { overlayCwd } from '../targets/place.ts';
+
+/** What the CLI keeps for one folder that it was started in: its chats and its private memory. */
+export interface ProjectState {
+  folder: string;
+  /** Unknown for a folder of an older CLI, which is named after a hash of it. */
+  project?: string;
+}
+
+export function projectStates(): ProjectState[] {
+  const tmp = join(geminiHome(), 'tmp');
+  return entriesOf(tmp).map(({ name }) => {
+    const project = textOf(join(tmp, name, '.project_root')).trim();
+    return { folder: join(tmp, name), project: project ? realPath(project) : undefined };
+  });
+}
+
+/** The project's private memory, by its paths in an overlay. The CLI names that folder after its working folder. */
+export function privateMemory(place: Place): Record<string, string> {
+  const state = projectStates().find(({ project }) => place.cwd && project === realPath(place.cwd));
+  if (!state) return {};
+  const memory = join(state.folder, 'memory');
+  const slug =
+    basename(overlayCwd(place))
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-')
+      .replace(/^-|-$/g, '') || 'project';
+  const notes = entriesOf(memory).filter((entry) => entry.isFile() && entry.name.endsWith('.md'));
+  return Object.fromEntries(
+    notes.map(({ name }) => [`.gemini/tmp/${slug}/memory/${name}`, textOf(join(memory, name))]),
+  );
+}
+
+/** The text that `GEMINI_SYSTEM_MD` puts in place of the CLI's own system prompt, if it is set. */
+export function systemPrompt(
+  { GEMINI_SYSTEM_MD: setting = '' }: NodeJS.ProcessEnv,
+  { cwd }: Place,
+): string | undefined {
+  if (/^(?:0|false|)$/i.test(setting.trim())) return undefined;
+  const named = /^(?:1|true)$/i.test(setting.trim())
+    ? '.gemini/system.md'
+    : setting.trim().replace(/^~(?=\/)/, userHome);
+  const file = [cwd ?? userHome(), userHome()].map((folder) => resolve(folder, named)).find(isFile);
+  if (!file)
+    throw new InputError(`GEMINI_SYSTEM_MD names ${named}, which does not exist. Create it, or unset the variable.`);
+  return textOf(file);
+}
