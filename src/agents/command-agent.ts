@@ -1,32 +1,27 @@
 import { stripVTControlCharacters } from 'node:util';
 import { split } from 'shlex';
-import { attempt, InputError } from '../core/errors.ts';
+import { InputError, orUndefined } from '../core/errors.ts';
 import { findProgram, runProcess, succeeded } from '../core/process.ts';
 import { byteSize } from '../core/text.ts';
+import type { CallResult } from '../core/transcript.ts';
+import { emptyTranscript } from '../core/transcript.ts';
 import { cliVariables, overlayEnvironment } from '../gemini/environment.ts';
-import { settingsAt } from '../targets/settings.ts';
+import { classify } from '../gemini/errors.ts';
+import { overlaySettings } from '../gemini/overlay-settings.ts';
+import { EDIT_TOOLS } from '../gemini/policy.ts';
+import { settingsAt } from '../gemini/settings.ts';
 import type { Target } from '../targets/target.ts';
-import type { Agent, AgentKind, AgentOptions, AgentRequest, Outcome } from './agent.ts';
+import type { Agent, AgentOptions, AgentRequest } from './agent.ts';
 import { MAX_AGENT_OUTPUT } from './agent.ts';
-import { classify } from './faults.ts';
-import { overlaySettings } from './gemini/overlay-settings.ts';
-import { EDIT_TOOLS } from './gemini/policy.ts';
-import { Overlays } from './overlay/overlays.ts';
+import type { Workspace } from './workspace/workspace.ts';
 
 const PROMPT = '{prompt}';
 /** Linux refuses a longer argument. */
 const MAX_ARGUMENT_BYTES = 130_000;
 
 /** Any CLI that takes a prompt and prints its answer. */
-export const commandAgent: AgentKind = {
-  traces: false,
-  needsCanary: true,
-  chosenBy: (options) => Boolean(options.agentCommand),
-  create,
-};
-
-function create(target: Target, options: AgentOptions): Agent {
-  const [name, ...args] = attempt(() => split(options.agentCommand ?? '')) ?? [];
+export function commandAgent(target: Target, options: AgentOptions, workspace: Workspace): Agent {
+  const [name, ...args] = orUndefined(() => split(options.agentCommand ?? '')) ?? [];
   if (!name)
     throw new InputError('--agent-command is empty or has an unclosed quote. Write it like: "agent --print {prompt}".');
   const program = findProgram(name);
@@ -35,9 +30,8 @@ function create(target: Target, options: AgentOptions): Agent {
   const takesArgument = args.some((arg) => arg.includes(PROMPT));
   const settings = settingsAt(target.place);
   const variables = cliVariables();
-  const overlays = new Overlays(target, options, { policed: false });
 
-  async function run(request: AgentRequest, signal: AbortSignal): Promise<Outcome> {
+  async function run(request: AgentRequest, signal: AbortSignal): Promise<CallResult> {
     const prompt = 'trial' in request ? request.trial.prompt : request.prompt;
     if (takesArgument && byteSize(prompt) > MAX_ARGUMENT_BYTES) {
       return {
@@ -47,7 +41,7 @@ function create(target: Target, options: AgentOptions): Agent {
     // The command may well be Gemini CLI, which then runs in the overlay too and leaves the real home alone.
     const call = { model: request.model, maxTurns: 30, allowedTools: options.allowEdits ? EDIT_TOOLS : [] };
     const { experimental, modelConfigs, mcpServers, ...forAnyModel } = overlaySettings(settings, call);
-    return overlays.run(request, { '.gemini/settings.json': JSON.stringify(forAnyModel) }, async (site) => {
+    return workspace.run(request, { '.gemini/settings.json': JSON.stringify(forAnyModel) }, async (site) => {
       // A prompt that starts with a dash would be taken for a flag.
       const filled = args.map((arg) => arg.replaceAll(PROMPT, () => prompt.replace(/^-/, ' -').replaceAll('\0', '')));
       const result = await runProcess(program as string, filled, {
@@ -59,16 +53,14 @@ function create(target: Target, options: AgentOptions): Agent {
         signal,
       });
       const answer = stripVTControlCharacters(result.stdout).trim();
-      if (result.printedTooMuch)
-        return { transcript: { answer: '', stop: 'endless', models: [], requests: 1, tokens: 0 } };
+      if (result.printedTooMuch) return { transcript: emptyTranscript('endless') };
       if (!succeeded(result) || !answer) return { fault: classify(result, undefined, 1) };
-      return { transcript: { answer, stop: 'done', models: [], requests: 1, tokens: 0 } };
+      return { transcript: { ...emptyTranscript('done'), answer } };
     });
   }
 
   return {
     notices: [`Our deny policy does not bind ${name}: it can do whatever its own settings allow, with your rights.`],
     run,
-    close: () => overlays.close(),
   };
 }

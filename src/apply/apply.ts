@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt, InputError } from '../core/errors.ts';
+import { InputError, orUndefined } from '../core/errors.ts';
 import { isFile, realPath } from '../core/paths.ts';
 import { sha256 } from '../core/text.ts';
 import { encodeLike } from '../core/text-file.ts';
@@ -64,7 +64,7 @@ function replacedBytes({ backup, beforeHash, run }: Write, current: Buffer): { s
 }
 
 export function historyOf(realTarget: string): Write[] {
-  return readHistory(realTarget, attempt(() => sha256(readFileSync(realTarget))) ?? '');
+  return readHistory(realTarget, orUndefined(() => sha256(readFileSync(realTarget))) ?? '');
 }
 
 export function stateIn(history: Write[], { folder }: Run): AppliedState {

@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, InputError } from '../core/errors.ts';
+import { InputError, orUndefined } from '../core/errors.ts';
 import { withLock } from '../core/lock.ts';
 import { realPath } from '../core/paths.ts';
 import { writeFile } from '../core/stored.ts';
 import { byteSize, freeStamp, sha256 } from '../core/text.ts';
-import { textOf } from '../targets/imports.ts';
+import { textOf } from '../core/text-file.ts';
 import { readHistory, saveHistory, sparePath, type Write } from './history.ts';
 
 export interface Replacement {
@@ -47,11 +47,11 @@ export function replaceTarget(
       writeFile(real, bytes, 'keep');
     } catch (error) {
       rmSync(backup, { force: true });
-      attempt(() => saveHistory(real, history));
+      orUndefined(() => saveHistory(real, history));
       throw error;
     }
     // Failing here loses nothing: the pending entry already tells the truth.
-    attempt(() => saveHistory(real, [...history, write]));
+    orUndefined(() => saveHistory(real, [...history, write]));
     return backup;
   });
 }
@@ -60,7 +60,7 @@ export function replaceTarget(
 export function checkWritable(path: string): void {
   const real = realPath(path);
   const locked = [real, dirname(real), dirname(path)].find(
-    (place) => !(statSync(place).mode & 0o222) || !attempt(() => accessSync(place, constants.W_OK) ?? true),
+    (place) => !(statSync(place).mode & 0o222) || !orUndefined(() => accessSync(place, constants.W_OK) ?? true),
   );
   if (locked)
     throw new InputError(`${locked} is read-only, so ${path} cannot be written. Make it writable and try again.`);

@@ -1,8 +1,8 @@
 import { join as shellLine } from 'shlex';
-import { say } from '../report/console.ts';
+import { printOut } from '../report/console.ts';
 
-export function sayApplied(target: string, backup: string): void {
-  say(`Applied: ${target}`, 'green');
-  say(`Backup: ${backup}`);
-  say(`To undo: ${shellLine(['gemini-evolve', 'rollback', target])}`);
+export function printApplied(target: string, backup: string): void {
+  printOut(`Applied: ${target}`, 'green');
+  printOut(`Backup: ${backup}`);
+  printOut(`To undo: ${shellLine(['gemini-evolve', 'rollback', target])}`);
 }

@@ -1,58 +1,17 @@
 import { type Command, Option } from 'commander';
+import type { Flags } from '../jobs/defaults.ts';
+import { DEFAULTS } from '../jobs/defaults.ts';
 import { bytes, collect, percent, seconds, text, wholeNumber } from './values.ts';
 
-/** What commander hands to `evolve`, `evolve-all`, `eval` and the triggers. */
-export interface Flags {
-  output?: string;
-  evalSource?: 'synthetic' | 'session' | 'golden';
-  evalDataset?: string;
-  datasetSize?: number;
-  llmJudge?: boolean;
-  captureTrace?: boolean;
-  deployMode?: boolean;
-  mcp?: boolean;
-  model?: string;
-  approvalMode?: 'plan' | 'default';
-  allowTool?: string[];
-  allowEdits?: boolean;
-  agentCommand?: string;
-  concurrency?: number;
-  timeout?: number;
-  maxCalls?: number;
-  seed?: number;
-  json?: boolean;
-  apply?: boolean;
-  dryRun?: boolean;
-  goal?: 'improve' | 'shrink';
-  engine?: string;
-  gepaBudget?: 'light' | 'medium' | 'heavy';
-  reflectionModel?: string;
-  generations?: number;
-  population?: number;
-  maxSize?: number;
-  maxGrowth?: number;
-  minImprovement?: number;
-  maxLoss?: number;
-  resume?: string | true;
-  against?: string;
-  repeat?: number;
-  minScore?: number;
-  markdown?: string;
-  type?: string;
+export interface TriggerFlags extends Flags {
+  dailyRequests: number;
+  cooldown: number;
+  dir?: string;
+  debounce?: number;
+  interval?: number;
+  commit?: string;
+  every?: number;
 }
-
-/** A flag has no default of commander's, so that what the user gave can be told from what they left. */
-export const DEFAULTS = {
-  output: 'output',
-  datasetSize: 32,
-  concurrency: 8,
-  timeout: 300,
-  generations: 5,
-  population: 4,
-  maxGrowth: 20,
-  minImprovement: 2,
-  maxLoss: 5,
-};
 
 export function typeOption(fallback: string): Option {
   return new Option('--type <type>', `instructions, commands or skills (${fallback})`);

@@ -24,10 +24,10 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode && EXIT.badInput;
   } else {
-    const { tell } = await import('../report/console.ts');
+    const { printErr } = await import('../report/console.ts');
     const { message, exitCode } = explain(error);
-    tell(`error: ${message}`, 'red');
-    if (process.env.GEMINI_EVOLVE_DEBUG && error instanceof Error) tell(error.stack ?? '');
+    printErr(`error: ${message}`, 'red');
+    if (process.env.GEMINI_EVOLVE_DEBUG && error instanceof Error) printErr(error.stack ?? '');
     process.exitCode = exitCode;
   }
 }

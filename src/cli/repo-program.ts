@@ -2,22 +2,6 @@ import type { Command } from 'commander';
 import { declare, exitingWith } from './declare.ts';
 import { collect, seconds, text, wholeNumber } from './values.ts';
 
-export interface RepoFlags {
-  mutate: string;
-  evaluate: string;
-  data: string;
-  jobs: number;
-  selection: string;
-  minimize?: boolean;
-  protect?: string[];
-  seed?: number;
-  iterations?: number;
-  timeout: number;
-  maxTime?: number;
-  branch?: string;
-  json?: boolean;
-}
-
 export function declareRepo(program: Command): void {
   declare(
     program,

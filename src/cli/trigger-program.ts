@@ -1,17 +1,7 @@
 import { type Command, Option } from 'commander';
 import { declare, exitingWith, withExamples } from './declare.ts';
-import { type Flags, typeOption, withSearchFlags, withTrialFlags } from './flags.ts';
+import { typeOption, withSearchFlags, withTrialFlags } from './flags.ts';
 import { seconds, text, wholeNumber } from './values.ts';
-
-export interface TriggerFlags extends Flags {
-  dailyRequests: number;
-  cooldown: number;
-  dir?: string;
-  debounce?: number;
-  interval?: number;
-  commit?: string;
-  every?: number;
-}
 
 const MOST_HOURS = 24 * 366;
 

@@ -1,25 +1,9 @@
 import { homedir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-
-export const DEFAULT_MODELS = {
-  mutator: 'flash',
-  dataset: 'flash',
-  judge: 'pro',
-} as const;
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 
 /** The value of `GEMINI_EVOLVE_<name>`; a blank one counts as unset. */
 export function variable(name: string): string | undefined {
   return process.env[`GEMINI_EVOLVE_${name}`]?.trim() || undefined;
-}
-
-/** The user's `.gemini` folder. */
-export function geminiHome(): string {
-  return absolutePath(variable('HOME') ?? join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'));
-}
-
-/** The folder that holds `.gemini`, `.agents` and `.env`. */
-export function userHome(): string {
-  return dirname(geminiHome());
 }
 
 export function projectPaths(): string[] {

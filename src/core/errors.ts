@@ -22,6 +22,17 @@ export class MeasureError extends ExplainedError {
   }
 }
 
+/** The run cannot go on now, but can be resumed. */
+export class ServiceStop extends MeasureError {
+  /** Whether any other target would meet it too. */
+  readonly stopsAll: boolean;
+
+  constructor(message: string, stopsAll: boolean) {
+    super(message);
+    this.stopsAll = stopsAll;
+  }
+}
+
 const NO_PERMISSION = 'permission denied. Change its permissions or choose another place';
 const FILE_PROBLEMS: Record<string, string> = {
   ENOENT: 'no such file or folder. Check the path',
@@ -53,7 +64,7 @@ export function messageOf(error: unknown): string {
 }
 
 /** For reads whose failure only means "not there" or "not that format". */
-export function attempt<T>(read: () => T): T | undefined {
+export function orUndefined<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {

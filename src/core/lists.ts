@@ -47,3 +47,18 @@ export function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
     return known.get(key) as V;
   };
 }
+
+/** Gives 0 the first time that it is asked about a key, then 1, and so on. */
+export function counter(): (key: string) => number {
+  const counts = new Map<string, number>();
+  return (key) => {
+    const count = counts.get(key) ?? 0;
+    counts.set(key, count + 1);
+    return count;
+  };
+}
+
+export function once<V>(compute: () => V): () => V {
+  const lookUp = memoized(compute);
+  return () => lookUp(undefined);
+}

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { attempt } from './errors.ts';
+import { orUndefined } from './errors.ts';
 import { fingerprint } from './text.ts';
 
 /**
@@ -8,7 +8,7 @@ import { fingerprint } from './text.ts';
  * Undefined if no such process runs.
  */
 export function processIdentity(pid: number): string | undefined {
-  const started = attempt(() => (process.platform === 'linux' ? startOnLinux(pid) : startByPs(pid)));
+  const started = orUndefined(() => (process.platform === 'linux' ? startOnLinux(pid) : startByPs(pid)));
   return started && fingerprint([pid, started]);
 }
 
@@ -16,7 +16,7 @@ function startOnLinux(pid: number): string | undefined {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
   // The program's name may hold spaces. After it come the state and, 19 fields later, the start time.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const bootId = attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'));
+  const bootId = orUndefined(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'));
   return fields[0] === 'Z' ? undefined : `${bootId} ${fields[19]}`;
 }
 

@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { attempt } from './errors.ts';
+import { orUndefined } from './errors.ts';
 
 /** The first line of the `.gitignore` that marks one of our output folders. */
 export const OUTPUT_MARK = '# gemini-evolve results';
@@ -12,20 +12,20 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** The path with links resolved; one that does not exist stays as it is. */
 export function realPath(path: string): string {
-  return attempt(() => realpathSync.native(path)) ?? path;
+  return orUndefined(() => realpathSync.native(path)) ?? path;
 }
 
 export function isFile(path: string): boolean {
-  return attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile()) ?? false;
+  return orUndefined(() => statSync(path, { throwIfNoEntry: false })?.isFile()) ?? false;
 }
 
 export function isFolder(path: string): boolean {
-  return attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory()) ?? false;
+  return orUndefined(() => statSync(path, { throwIfNoEntry: false })?.isDirectory()) ?? false;
 }
 
 /** A missing or unreadable folder has no entries. */
 export function entriesOf(folder: string): Dirent[] {
-  return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** `folder`, its parent, and so on up to `top` or the root. */

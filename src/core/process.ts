@@ -1,7 +1,7 @@
 import { accessSync, constants } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { execa } from 'execa';
-import { attempt } from './errors.ts';
+import { orUndefined } from './errors.ts';
 import { isFile } from './paths.ts';
 import { atExit } from './shutdown.ts';
 
@@ -42,7 +42,7 @@ export async function runProcess(file: string, args: string[], options: ProcessO
   });
   const killGroup = () => {
     const { pid } = child;
-    if (pid) attempt(() => process.kill(-pid, 'SIGKILL'));
+    if (pid) orUndefined(() => process.kill(-pid, 'SIGKILL'));
   };
   const ending = { timedOut: false, printedTooMuch: false };
   const giveUp = (why: keyof typeof ending) => {
@@ -102,7 +102,7 @@ export function findProgram(name: string): string | undefined {
   const folders = name.includes('/') ? ['.'] : (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   return folders
     .map((folder) => resolve(folder, name))
-    .find((path) => isFile(path) && attempt(() => accessSync(path, constants.X_OK) ?? true));
+    .find((path) => isFile(path) && orUndefined(() => accessSync(path, constants.X_OK) ?? true));
 }
 
 export function environmentWithout(unwanted: RegExp, env = process.env): NodeJS.ProcessEnv {

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { attempt } from './errors.ts';
+import { orUndefined } from './errors.ts';
 import { entriesOf, realPath } from './paths.ts';
 import { atExit } from './shutdown.ts';
 
@@ -27,7 +27,7 @@ export function makeScratch(): Scratch {
 export function sweepScratch(): void {
   for (const { name } of entriesOf(tmpdir())) {
     const pid = /^gemini-evolve-(\d+)-\w{6}$/.exec(name)?.[1];
-    if (pid && !attempt(() => process.kill(Number(pid), 0))) attempt(() => removeIfOurs(join(tmpdir(), name)));
+    if (pid && !orUndefined(() => process.kill(Number(pid), 0))) orUndefined(() => removeIfOurs(join(tmpdir(), name)));
   }
 }
 

@@ -1,4 +1,4 @@
-import { attempt, EXIT } from './errors.ts';
+import { EXIT, orUndefined } from './errors.ts';
 
 /** Those that end a process and can be caught. Node keeps SIGUSR1 and SIGPROF for its debugger and profiler. */
 const ENDING_SIGNALS = 'INT TERM HUP QUIT ABRT ALRM VTALRM USR2 TRAP SYS XCPU IO PWR STKFLT'.split(' ');
@@ -9,7 +9,7 @@ let onSignal = (): void => process.exit(EXIT.interrupted);
 
 process.on('exit', () => {
   // Last in, first out: children die before their folders go.
-  for (const cleanup of [...cleanups].reverse()) attempt(cleanup);
+  for (const cleanup of [...cleanups].reverse()) orUndefined(cleanup);
 });
 
 /** Runs `cleanup` if the process ends before the returned function is called. */

@@ -1,4 +1,3 @@
-import jstat from 'jstat';
 import { mean, sum } from './lists.ts';
 
 export interface Estimate {
@@ -15,7 +14,7 @@ export interface Estimate {
  */
 export function estimateMean(differences: readonly number[], level: number, varianceFloor: number): Estimate {
   const centre = mean(differences);
-  const margin = jstat.studentt.inv(1 - level, differences.length - 1) * standardError(differences, varianceFloor);
+  const margin = studentQuantile(level, differences.length - 1) * standardError(differences, varianceFloor);
   return {
     mean: centre,
     low: centre - margin,
@@ -28,4 +27,27 @@ export function standardError(values: readonly number[], varianceFloor = 0): num
   const centre = mean(values);
   const variance = sum(values.map((value) => (value - centre) ** 2)) / Math.max(1, values.length - 1);
   return Math.sqrt(Math.max(variance, varianceFloor) / Math.max(1, values.length));
+}
+
+/** The t that is passed with chance `level`. With t = √degrees · tan(angle), it halves the range of angles. */
+function studentQuantile(level: number, degrees: number): number {
+  let [low, high] = [0, Math.PI / 2];
+  while (high - low > 1e-10) {
+    const middle = (low + high) / 2;
+    if (centralMass(middle, degrees) < 1 - 2 * level) low = middle;
+    else high = middle;
+  }
+  return Math.sqrt(degrees) * Math.tan(low);
+}
+
+/** The chance that |t| stays under the angle's, as the finite series for whole degrees of freedom. */
+function centralMass(angle: number, degrees: number): number {
+  const isOdd = degrees % 2 === 1;
+  let term = Math.sin(angle) * (isOdd ? Math.cos(angle) : 1);
+  let series = 0;
+  for (let power = degrees % 2; power <= degrees - 2; power += 2) {
+    series += term;
+    term *= (Math.cos(angle) ** 2 * (power + 1)) / (power + 2);
+  }
+  return isOdd ? ((angle + series) * 2) / Math.PI : series;
 }

@@ -1,12 +1,12 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { attempt, InputError } from './errors.ts';
+import { InputError, orUndefined } from './errors.ts';
 
 import { isFolder } from './paths.ts';
 
-/** The version of everything that this release stores. */
-export const FORMAT = 1;
+/** The version of everything that this release stores. It reads every earlier one too. */
+export const FORMAT = 2;
 
 const PRIVATE_FILE = 0o600;
 
@@ -44,7 +44,7 @@ export function writeRecord(path: string, record: object): void {
 export function readRecord<T>(path: string): T | undefined {
   if (!existsSync(path)) return undefined;
   const text = readFileSync(path, 'utf8');
-  const { format_version: version, ...record } = attempt(() => JSON.parse(text)) ?? {};
+  const { format_version: version, ...record } = orUndefined(() => JSON.parse(text)) ?? {};
   checkFormat(path, version);
   return record;
 }
@@ -54,11 +54,11 @@ export function readLines<T>(path: string): T[] {
   if (!existsSync(path)) return [];
   return readFileSync(path, 'utf8')
     .split('\n')
-    .flatMap((line) => attempt<T>(() => JSON.parse(line)) ?? []);
+    .flatMap((line) => orUndefined<T>(() => JSON.parse(line)) ?? []);
 }
 
 export function checkFormat(path: string, version: unknown): void {
-  if (version === FORMAT) return;
+  if (typeof version === 'number' && version <= FORMAT) return;
   throw new InputError(
     typeof version === 'number'
       ? `${path} has format ${version}, from a later release. Upgrade gemini-evolve to open it.`

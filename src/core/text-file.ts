@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { diffArrays } from 'diff';
-import { InputError } from './errors.ts';
+import { InputError, orUndefined } from './errors.ts';
 import { grouped, KB } from './text.ts';
 
 export interface TextFile {
@@ -79,4 +79,11 @@ export function* linesOf(path: string): Generator<string> {
   } finally {
     closeSync(file);
   }
+}
+
+export const MAX_FILE_BYTES = 256 * KB;
+
+/** A file that cannot be read as text adds nothing. */
+export function textOf(file: string): string {
+  return orUndefined(() => readTextFile(file, MAX_FILE_BYTES).text) ?? '';
 }

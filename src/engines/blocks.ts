@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { blockStarts } from '../core/markdown.ts';
 import { words } from '../core/words.ts';
 
 /** A list item, a heading, a paragraph's sentence lines or a fenced piece of code, and the blank lines before it. */
@@ -15,27 +16,23 @@ export interface Fate {
   inserted: Block[];
 }
 
-const STARTS_BLOCK = /^\s*(?:[-*+]\s|\d+[.)]\s|#|\||<!--|---|@)/;
-const ENDS_BLOCK = /^\s*(?:#|---)|(?:[.!?。！？]|-->)\s*$/;
 /** Past this, a hunk is a rewrite of its own and is paired in order. */
 const MOST_ALIGNED = 10_000;
 
 /** White space at the end of the text belongs to no block. */
 export function toBlocks(text: string): Block[] {
   const blocks: Block[] = [];
-  let fence: string | undefined;
-  let previous = '';
+  const starts = blockStarts(text);
   let gap = '';
-  for (const line of text.trimEnd().split('\n')) {
+  for (const [at, line] of text.trimEnd().split('\n').entries()) {
     const last = blocks.at(-1);
-    const mark = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
-    const continues = fence || (!STARTS_BLOCK.test(line) && (/^\s/.test(line) || !ENDS_BLOCK.test(previous)));
-    const isBlank = !fence && !line.trim();
-    if (last && !isBlank && !gap && continues) last.body += `\n${line}`;
-    else if (!isBlank) blocks.push({ gap, body: line });
-    gap = isBlank ? `${gap}${line}\n` : '';
-    if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
-    previous = line;
+    if (!line.trim()) {
+      gap += `${line}\n`;
+      continue;
+    }
+    if (last && !starts.has(at)) last.body += `\n${gap}${line}`;
+    else blocks.push({ gap, body: line });
+    gap = '';
   }
   return blocks;
 }

@@ -1,4 +1,5 @@
-import type { Candidate, Search } from './engine.ts';
+import type { Candidate } from './candidate.ts';
+import type { Search } from './engine.ts';
 
 /** Has a model combine two candidates. */
 export async function crossOver(

@@ -1,17 +1,9 @@
 import type { Random } from '../core/random.ts';
 import type { Task } from '../core/task.ts';
-import type { Evaluate, Trial } from '../scoring/trial.ts';
+import type { TrialRequest } from '../core/trial.ts';
+import type { GradedTrial } from '../grading/graded.ts';
+import type { Candidate } from './candidate.ts';
 import type { Proposer } from './proposer.ts';
-
-export interface Candidate {
-  text: string;
-  /** Why it differs from its parents. */
-  reason: string;
-  /** None for the seed; several for a merge. */
-  parents: Candidate[];
-  /** Its trials on the val tasks, once it has had them. */
-  val?: Trial[];
-}
 
 export interface EngineOptions {
   generations: number;
@@ -24,7 +16,8 @@ export interface Search {
   train: Task[];
   val: Task[];
   proposer: Proposer;
-  evaluate: Evaluate;
+  /** A trial that was made before is not made again, unless `fresh` asks for it. */
+  evaluate(requests: TrialRequest[], options?: { fresh?: boolean }): Promise<(GradedTrial | undefined)[]>;
   random: Random;
   options: EngineOptions;
   /** The calls that one trial of each task costs. */
@@ -59,15 +52,3 @@ export interface Engine {
 
 /** How many train tasks the seed meets before any search. The engines get these trials for free. */
 export const FIRST_LOOK = 16;
-
-/** A candidate and all that it descends from, oldest first. */
-export function lineage(candidate: Candidate): Candidate[] {
-  const line = new Set<Candidate>();
-  const visit = (one: Candidate) => {
-    if (line.has(one)) return;
-    for (const parent of one.parents) visit(parent);
-    line.add(one);
-  };
-  visit(candidate);
-  return [...line];
-}

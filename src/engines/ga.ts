@@ -1,7 +1,9 @@
 import { cycle, rankBy, uniqueBy } from '../core/lists.ts';
-import { attemptsOf, measured } from '../scoring/trial.ts';
+import { requestsFor } from '../core/trial.ts';
+import { measured } from '../grading/graded.ts';
+import type { Candidate } from './candidate.ts';
 import { crossOver } from './crossover.ts';
-import { type Candidate, type Engine, FIRST_LOOK, type Search, type Standing } from './engine.ts';
+import { type Engine, FIRST_LOOK, type Search, type Standing } from './engine.ts';
 import { failuresIn } from './rewrite-prompt.ts';
 import { describeBest, validate, valScore } from './validation.ts';
 
@@ -37,7 +39,7 @@ async function* tournament(search: Search): AsyncIterable<Standing> {
   let parent = seed;
   let batch = train.slice(0, FIRST_LOOK);
   for (let generation = 1; generation <= options.generations; generation++) {
-    const failures = failuresIn(measured(await search.evaluate(attemptsOf(parent.text, batch))));
+    const failures = failuresIn(measured(await search.evaluate(requestsFor(parent.text, batch))));
     const room = Math.floor((remaining() - (parent.val ? 0 : cost(val))) / (1 + cost(val)));
     if (room < 1 || (!failures.length && parent.val?.every(({ passed }) => passed))) return;
 

@@ -1,7 +1,7 @@
-import type { Ask } from '../agents/helpers.ts';
+import type { Ask } from '../calls/helpers.ts';
 import { settleAll } from '../core/errors.ts';
 import { restoreDropped } from './block-merge.ts';
-import type { Candidate } from './engine.ts';
+import type { Candidate } from './candidate.ts';
 import { type Frame, type RewriteOrder, rewritePrompt } from './rewrite-prompt.ts';
 import { readRewrite } from './rewrite-reply.ts';
 
@@ -14,7 +14,7 @@ export interface Proposal extends RewriteOrder {
 }
 
 /** Why a text fails the static gates, if it does. */
-export type Objection = (text: string) => Promise<string | undefined>;
+export type Objection = (text: string) => string | undefined;
 
 /** Gets rewrites from a model. What comes back passes the static gates, so no trial is spent on a text that cannot win. */
 export class Proposer {
@@ -42,9 +42,9 @@ export class Proposer {
     for (const [at, { parent, label, keepBlocks }] of proposals.entries()) {
       const { text: raw = parent.text, why: reason = label } = rewrites[at] ?? {};
       const restored = keepBlocks ? restoreDropped(parent.text, raw) : raw;
-      const text = restored === raw || restored === parent.text || !(await this.objection(restored)) ? restored : raw;
+      const text = restored === raw || restored === parent.text || !this.objection(restored) ? restored : raw;
       const isNew = text !== parent.text && !children.some((child) => child?.text === text);
-      const objection = isNew && (await this.objection(text));
+      const objection = isNew && this.objection(text);
       if (objection) this.rejected.push(`${reason} (${objection})`);
       children.push(isNew && !objection ? { text, reason, parents: [parent] } : undefined);
     }

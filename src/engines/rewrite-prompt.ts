@@ -1,19 +1,20 @@
-import { paragraphs, quote } from '../agents/helper-prompt.ts';
+import { paragraphs, quote } from '../calls/helper-prompt.ts';
 import { describeTask } from '../core/task.ts';
 import { byteSize, shorten } from '../core/text.ts';
-import { type Mark, type Trial, traceSummary } from '../scoring/trial.ts';
+import { describeAccess } from '../core/trial.ts';
+import { type Criterion, type GradedTrial, traceSummary } from '../grading/graded.ts';
 
-/** A trial, with the marks of it that a rewrite should mend. */
-export interface Failure {
-  trial: Trial;
-  marks: Mark[];
+/** A trial, with the criteria of it that a rewrite should mend. */
+export interface FailedTrial {
+  trial: GradedTrial;
+  criteria: Criterion[];
 }
 
 export interface RewriteOrder {
   role: 'mutate' | 'crossover' | 'reflect';
   /** What to do to the text. */
   aim: string;
-  failures?: Failure[];
+  failures?: FailedTrial[];
   /** A second version, to take from. */
   other?: string;
   /** Earlier changes that did not help. */
@@ -34,10 +35,10 @@ const MOST_FAILURES = 8;
 /** From this size on, exact edits are asked for. */
 const LONG_TEXT_BYTES = 2500;
 
-export function failuresIn(trials: Trial[]): Failure[] {
+export function failuresIn(trials: GradedTrial[]): FailedTrial[] {
   return trials
     .filter(({ passed }) => !passed)
-    .map((trial) => ({ trial, marks: trial.marks.filter(({ passed }) => !passed) }));
+    .map((trial) => ({ trial, criteria: trial.criteria.filter(({ passed }) => !passed) }));
 }
 
 export function rewritePrompt(text: string, order: RewriteOrder, { about, rewriteGuide, allowance }: Frame): string {
@@ -51,8 +52,8 @@ export function rewritePrompt(text: string, order: RewriteOrder, { about, rewrit
     `Improve the text below. ${about}`,
     quote('current_text', text),
     other && quote('other_text', other),
-    failures.length > 0 &&
-      'The agent fell short on the tasks below. It was being tried out with no shell, so it could only say which commands it would run; in real use it has one.',
+    failures[0] &&
+      `The agent fell short on the tasks below. ${describeAccess(failures[0].trial.tools)} In real use it has all its tools.`,
     ...failures.slice(0, MOST_FAILURES).map(describeFailure),
     rejected.length > 0 &&
       `These changes were tried and rejected, so do something else:\n${quote(
@@ -81,7 +82,7 @@ const EDITS_FORM = `a few small edits in this form. Each "find" is copied exactl
 </edits>
 Only if most of the text must change, give all of it between <new_text> and </new_text> instead.`;
 
-function describeFailure({ trial: { task, transcript }, marks }: Failure, at: number): string {
+function describeFailure({ trial: { task, transcript }, criteria }: FailedTrial, at: number): string {
   const trace = traceSummary(transcript);
   return paragraphs(
     `## Failure ${at + 1}`,
@@ -90,6 +91,6 @@ function describeFailure({ trial: { task, transcript }, marks }: Failure, at: nu
     quote('answer', shorten(transcript.answer, 1500)),
     trace && quote('trace', trace),
     transcript.diff !== undefined && quote('diff', shorten(transcript.diff, 2500) || 'No file was changed.'),
-    quote('feedback', [...new Set(marks.map(({ feedback }) => feedback))].join('\n')),
+    quote('feedback', [...new Set(criteria.map(({ feedback }) => feedback))].join('\n')),
   );
 }

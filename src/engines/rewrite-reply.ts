@@ -1,4 +1,4 @@
-import { unquote } from '../agents/helper-prompt.ts';
+import { unquote } from '../calls/helper-prompt.ts';
 import { oneLine } from '../core/text.ts';
 import { withNewlines } from '../core/text-file.ts';
 
@@ -9,7 +9,7 @@ export interface Rewrite {
 }
 
 const ELISION =
-  /^\W*(?:\.\.\.|…|\[|\()\W*(?:the )?(?:rest|remainder|everything else|remaining \w+|existing \w+)\b.*\b(?:unchanged|same|as before|omitted|here)\W*$/im;
+  /^\W{0,12}(?:\.\.\.|…|\[|\()\W{0,12}(?:the )?(?:rest|remainder|everything else|remaining \w+|existing \w+)\b.*\b(?:unchanged|same|as before|omitted|here)\W*$/im;
 
 /** Reads a whole new text, or exact edits to the old one. A reply that is cut off or does not fit gives nothing. */
 export function readRewrite(rawReply: string, old: string): Rewrite | undefined {
@@ -23,7 +23,7 @@ export function readRewrite(rawReply: string, old: string): Rewrite | undefined 
       ? applyEdits(old, edits.content)
       : whole && unfenced(unquote(whole.content), old);
   if (!text?.trim() || (ELISION.test(text) && !ELISION.test(old))) return undefined;
-  const why = /^\W*why\W+(.+)$/im.exec(reply.split(/^<(?:new_text|edits)>/m)[0] ?? '')?.[1];
+  const why = /^\W{0,12}why\W+(.+)$/im.exec(reply.split(/^<(?:new_text|edits)>/m)[0] ?? '')?.[1];
   // The blank lines round a text are the file's, not the model's.
   const padded = `${/^\n*/.exec(old)?.[0]}${text.replace(/^\n+/, '').trimEnd()}${old.slice(old.trimEnd().length)}`;
   return { text: padded, why: why && oneLine(why) };
@@ -44,10 +44,13 @@ function unfenced(text: string, old: string): string {
 
 /** Every edit must find its text exactly once; an empty one appends. */
 function applyEdits(old: string, list: string): string | undefined {
-  const edits = [...list.matchAll(/<find>\n?([\s\S]*?)\n?<\/find>\s*<replace>\n?([\s\S]*?)\n?<\/replace>/g)];
-  if (edits.length !== list.split('<find>').length - 1) return undefined;
+  const edits = list
+    .split('<find>')
+    .slice(1)
+    .map((edit) => /^\n?([\s\S]*?)\n?<\/find>\s*<replace>\n?([\s\S]*?)\n?<\/replace>/.exec(edit));
   let text = old;
   for (const edit of edits) {
+    if (!edit) return undefined;
     const [find, replace] = [unquote(edit[1] ?? ''), unquote(edit[2] ?? '')];
     const at = text.indexOf(find);
     if (!find.trim()) text = `${text.trimEnd()}\n${replace}\n`;

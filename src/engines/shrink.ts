@@ -1,8 +1,9 @@
 import { rankBy } from '../core/lists.ts';
 import { byteSize, grouped } from '../core/text.ts';
-import type { Candidate, Engine, Search, Standing } from './engine.ts';
+import type { Candidate } from './candidate.ts';
+import type { Engine, Search, Standing } from './engine.ts';
 import { FIRST_LOOK } from './engine.ts';
-import { type Failure, failuresIn } from './rewrite-prompt.ts';
+import { type FailedTrial, failuresIn } from './rewrite-prompt.ts';
 import { lead, validate } from './validation.ts';
 
 /** How much of the text each of a round's rewrites aims to keep. */
@@ -25,7 +26,7 @@ async function* condense(search: Search): AsyncIterable<Standing> {
   const screen = search.train.slice(0, FIRST_LOOK);
   await validate(search, [seed], screen);
   const finalists: Candidate[] = [];
-  let failures: Failure[] = [];
+  let failures: FailedTrial[] = [];
   for (let round = 1, fruitless = 0; fruitless < 2 && remaining() >= AIMS.length + cost(screen); round++) {
     const parent = finalists[0] ?? seed;
     const size = byteSize(parent.text);

@@ -2,13 +2,15 @@ import { mean } from '../core/lists.ts';
 import { standardError } from '../core/statistics.ts';
 import type { Task } from '../core/task.ts';
 import { points } from '../core/text.ts';
-import { attemptsOf, meanScore, measured } from '../scoring/trial.ts';
-import type { Candidate, Search } from './engine.ts';
+import { requestsFor } from '../core/trial.ts';
+import { meanScore, measured } from '../grading/graded.ts';
+import type { Candidate } from './candidate.ts';
+import type { Search } from './engine.ts';
 
 /** Gives each candidate that lacks them its trials on `tasks`, in one batch. */
 export async function validate({ evaluate }: Search, candidates: Candidate[], tasks: Task[]): Promise<void> {
   const fresh = candidates.filter(({ val }) => !val);
-  const trials = measured(await evaluate(fresh.flatMap(({ text }) => attemptsOf(text, tasks))));
+  const trials = measured(await evaluate(fresh.flatMap(({ text }) => requestsFor(text, tasks))));
   for (const candidate of fresh) candidate.val = trials.filter(({ text }) => text === candidate.text);
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { paragraphs, quote, readJson } from '../agents/helper-prompt.ts';
-import type { Ask } from '../agents/helpers.ts';
+import { paragraphs, quote, readJson } from '../calls/helper-prompt.ts';
+import type { Ask } from '../calls/helpers.ts';
 import { oneLine } from '../core/text.ts';
 import type { Gate } from './gate.ts';
 
@@ -22,16 +22,16 @@ export function readAudit(text: string): z.infer<typeof reply> | undefined {
   return readJson(text, reply);
 }
 
-/** Asks whether the candidate still demands all that the baseline did. A reply that cannot be read never passes. */
+/** Asks whether the candidate still demands all that the baseline did. Without a reply, it does not pass. */
 export async function audit(ask: Ask, baseline: string, candidate: string): Promise<Audit> {
-  const found = await ask('audit', auditPrompt(baseline, candidate), readAudit, 2);
+  const found = await ask('audit', auditPrompt(baseline, candidate), readAudit);
   const { lost = [], added = [] } = found ?? {};
   const detail = lost.length ? `lost: ${oneLine(lost.join('; '), 400)}` : 'no rule lost';
   return {
     gate: {
       name: 'intent_audit',
       passed: found !== undefined && !lost.length,
-      detail: found ? detail : 'the reply could not be read',
+      detail: found ? detail : 'it could not be made',
     },
     lost,
     added,

@@ -1,4 +1,3 @@
-import { unlessOutOfCalls } from '../agents/stops.ts';
 import { MeasureError } from '../core/errors.ts';
 import { cycle } from '../core/lists.ts';
 import type { Task } from '../core/task.ts';
@@ -101,7 +100,10 @@ export function describeGain({ gain }: Comparison, unit = ' points'): string {
 }
 
 async function runIfAffordable(trials: Trials, tasks: Task[]): Promise<Pair[] | undefined> {
-  return trials.canAfford([...tasks, ...tasks]) ? unlessOutOfCalls(runPairs(trials, tasks, 'holdout')) : undefined;
+  if (!trials.canAfford([...tasks, ...tasks])) return undefined;
+  const budget = trials.budget.reserving(0);
+  const pairs = await runPairs({ ...trials, budget }, tasks, 'holdout');
+  return budget.ranOut ? undefined : pairs;
 }
 
 function holdoutResult(
@@ -118,7 +120,5 @@ function holdoutResult(
 }
 
 export function nothingToCompare(): MeasureError {
-  return new MeasureError(
-    'Too few answers could be scored and compared. If no note above says why, different models gave them: name one with --model.',
-  );
+  return new MeasureError('Too few answers could be scored and compared. The notes above say why.');
 }

@@ -1,7 +1,6 @@
-import { unlessOutOfCalls } from '../agents/stops.ts';
 import type { Task } from '../core/task.ts';
 import { count, oneLine } from '../core/text.ts';
-import { attemptsOf } from '../scoring/trial.ts';
+import { requestsFor } from '../core/trial.ts';
 import type { Gate } from './gate.ts';
 import { runPairs, type Sides } from './pairs.ts';
 
@@ -14,28 +13,22 @@ export interface MustPassResult {
 
 /** Runs every `must_pass` row on the candidate, and looks closer at those that fail. */
 export async function checkMustPass(sides: Sides, tasks: Task[]): Promise<MustPassResult> {
-  const trials = await unlessOutOfCalls(
-    sides.evaluate(attemptsOf(sides.after, tasks), { fresh: true, role: 'holdout' }),
+  const trials = await sides.evaluate(requestsFor(sides.after, tasks), sides.budget, 'holdout');
+  return confirmFailures(
+    sides,
+    tasks,
+    tasks.filter((_, at) => !trials[at]?.passed),
   );
-  return trials
-    ? confirmFailures(
-        sides,
-        tasks,
-        tasks.filter((_, at) => !trials[at]?.passed),
-      )
-    : unsettled();
 }
 
 /** A row that failed is made worse if, in three reruns, the candidate fails at least twice and the baseline never. */
 export async function confirmFailures(sides: Sides, tasks: Task[], failed: Task[]): Promise<MustPassResult> {
-  const pairs = await unlessOutOfCalls(
-    runPairs(
-      sides,
-      failed.flatMap((task) => Array<Task>(RERUNS).fill(task)),
-      'holdout',
-    ),
+  const pairs = await runPairs(
+    sides,
+    failed.flatMap((task) => Array<Task>(RERUNS).fill(task)),
+    'holdout',
   );
-  const rerunsOf = (task: Task) => (pairs ?? []).filter(({ after }) => after.task.key === task.key);
+  const rerunsOf = (task: Task) => pairs.filter(({ after }) => after.task.key === task.key);
   const worse = failed.filter((task) => {
     const reruns = rerunsOf(task);
     return reruns.filter(({ after }) => !after.passed).length >= 2 && reruns.every(({ before }) => before.passed);

@@ -1,12 +1,14 @@
+import type { Budget } from '../calls/budget.ts';
 import { groupBy, mean } from '../core/lists.ts';
 import { type Estimate, estimateMean, standardError } from '../core/statistics.ts';
 import type { Task } from '../core/task.ts';
-import type { Evaluate, Trial } from '../scoring/trial.ts';
+import type { Evaluate, GradedTrial } from '../grading/graded.ts';
+import { measured } from '../grading/graded.ts';
 
 /** One task, answered under each of two texts. */
 export interface Pair {
-  before: Trial;
-  after: Trial;
+  before: GradedTrial;
+  after: GradedTrial;
 }
 
 export interface Comparison {
@@ -21,20 +23,25 @@ export interface Comparison {
 
 export interface Sides {
   evaluate: Evaluate;
+  budget: Budget;
   before: string | null;
   after: string;
 }
 
-/** Runs both sides afresh, interleaved. Only whole pairs that one and the same model answered come back. */
-export async function runPairs({ evaluate, before, after }: Sides, tasks: Task[], role?: 'holdout'): Promise<Pair[]> {
+/** Runs both sides, interleaved. Only whole pairs come back; a failure that follows one text alone is that text's. */
+export async function runPairs(
+  { evaluate, budget, before, after }: Sides,
+  tasks: Task[],
+  role?: 'holdout',
+): Promise<Pair[]> {
   // The side that goes first alternates, so that a drift of the service favours neither.
   const attempts = tasks.flatMap((task, at) =>
     (at % 2 ? [after, before] : [before, after]).map((text) => ({ text, task })),
   );
-  const trials = await evaluate(attempts, { fresh: true, role });
+  const trials = await evaluate(attempts, budget, role);
   return tasks.flatMap((_, at) => {
     const [one, other] = [trials[2 * at + (at % 2)], trials[2 * at + 1 - (at % 2)]];
-    return one && other && sameModel(one, other) ? [{ before: one, after: other }] : [];
+    return one && other && measured([one, other]).length ? [{ before: one, after: other }] : [];
   });
 }
 
@@ -60,9 +67,4 @@ export function compare(pairs: Pair[], level: number): Comparison | undefined {
 /** About how many tasks would show a difference of `distance` four times in five. */
 export function tasksToShow(distance: number, { spread, tasks }: Comparison): number {
   return Math.max(tasks + 1, Math.ceil(((2.7 * spread) / distance) ** 2));
-}
-
-/** A trial that the CLI ended itself names no model. */
-function sameModel({ transcript: one }: Trial, { transcript: other }: Trial): boolean {
-  return !one.models.length || !other.models.length || one.models.join() === other.models.join();
 }

@@ -61,7 +61,7 @@ export class StaticGates {
     ];
   }
 
-  async check(text: string): Promise<Gate[]> {
+  check(text: string): Gate[] {
     const target = this.#target;
     const { maxBytes, maxGrowthPercent, growthBase, minShrinkPercent } = this.#limits;
     const structure = [
@@ -71,7 +71,7 @@ export class StaticGates {
     ];
     const size = byteSize(structure.length ? text : target.render(text));
     const growth = (100 * (size - growthBase)) / Math.max(growthBase, KB);
-    const secrets = (await findSecrets(text)).filter((secret) => !target.text.includes(secret));
+    const secrets = findSecrets(text).filter((secret) => !target.text.includes(secret));
     const copied = this.#copiesTask(text);
     const changed = text.replace(/\s+/g, ' ').trim() !== target.text.replace(/\s+/g, ' ').trim();
     const overCap =

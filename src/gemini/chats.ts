@@ -1,17 +1,17 @@
-import { attempt } from '../core/errors.ts';
+import { orUndefined } from '../core/errors.ts';
 
 /** One message of the user's. */
-export interface Turn {
+export interface UserMessage {
   /** The user's own words. */
   typed: string;
   /** What the model got, with commands and files expanded. */
   sent: string;
 }
 
-export interface RecordedSession {
+export interface Chat {
   isSubagent: boolean;
 
-  turns: Turn[];
+  turns: UserMessage[];
   /** Activated in answer to the first turn. */
   skills: string[];
 }
@@ -43,11 +43,11 @@ const MAX_TEXT = 10_000;
 const CONTEXT_BLOCK = /^\s*<(session_context|loaded_context|hook_context|state_snapshot)>[\s\S]*?<\/\1>\s*/;
 
 /** Reads Gemini CLI's record of a chat: one JSON object, or a log of JSON lines. Undefined if it is damaged. */
-export function parseSession(lines: Iterable<string>): RecordedSession | undefined {
-  return attempt(() => {
+export function readChat(lines: Iterable<string>): Chat | undefined {
+  return orUndefined(() => {
     const { metadata, messages } = replay(entriesIn(lines));
     if (!metadata.sessionId) return undefined;
-    const turns: Turn[] = [];
+    const turns: UserMessage[] = [];
     const skills: string[] = [];
     for (const { type, content, displayContent, toolCalls = [] } of messages) {
       const sent = type === 'user' ? textIn(content) : '';
@@ -72,7 +72,7 @@ function* entriesIn(lines: Iterable<string>): Generator<Entry> {
     if (!isIndented) {
       // Only the last line may be torn: it is still being written.
       if (isTorn) throw new Error('damaged');
-      const entry = attempt(() => JSON.parse(line));
+      const entry = orUndefined(() => JSON.parse(line));
       isTorn = entry === undefined;
       if (entry) yield entry;
     } else if (line === '    {' || message.length) {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { geminiHome, userHome } from '../core/config.ts';
 import { isFile } from '../core/paths.ts';
 import { environmentWithout } from '../core/process.ts';
-import { textOf } from '../targets/imports.ts';
+import { textOf } from '../core/text-file.ts';
+import { geminiHome, userHome } from './home.ts';
 
 export const LOGIN_VARIABLES =
   /^(?:GEMINI_API_KEY|GOOGLE_(?:API_KEY|APPLICATION_CREDENTIALS|CLOUD_\w+|GENAI_\w+|\w+_BASE_URL))$/;

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { geminiHome, userHome } from '../core/config.ts';
-import { attempt } from '../core/errors.ts';
+import { orUndefined } from '../core/errors.ts';
 import { entriesOf, realPath } from '../core/paths.ts';
-import type { Place } from '../targets/place.ts';
-import type { Settings } from '../targets/settings.ts';
-import { readSettings } from '../targets/settings.ts';
+import { geminiHome, userHome } from './home.ts';
+import type { Place } from './place.ts';
+import type { Settings } from './settings.ts';
+import { readSettings } from './settings.ts';
 
 export const EXTENSION_MANIFEST = 'gemini-extension.json';
 export const INSTALL_RECORD = '.gemini-extension-install.json';
@@ -20,7 +20,7 @@ export interface Extension {
 /** The extensions that the CLI would load at a place. */
 export function enabledExtensions({ cwd = userHome() }: Place): Extension[] {
   const parent = join(geminiHome(), 'extensions');
-  const read = (path: string) => attempt(() => readSettings(path)) ?? {};
+  const read = (path: string) => orUndefined(() => readSettings(path)) ?? {};
   const enablement = read(join(parent, 'extension-enablement.json')) as Record<string, { overrides?: string[] }>;
   return entriesOf(parent).flatMap(({ name }) => {
     const folder = join(parent, name);

@@ -1,4 +1,4 @@
-import { attempt } from '../core/errors.ts';
+import { orUndefined } from '../core/errors.ts';
 import { loadYaml, RunawayYaml } from '../core/yaml.ts';
 
 export interface FrontMatter {
@@ -28,7 +28,7 @@ export function readFrontMatter(text: string): FrontMatter {
 /** What a rewrite may not do to front matter. A new description must mean the same to every agent that reads it. */
 export function frontMatterProblems(before: string, after: string): string[] {
   const old = readFrontMatter(before);
-  const now = attempt(() => readFrontMatter(after));
+  const now = orUndefined(() => readFrontMatter(after));
   if (!now) return ['the front matter no longer has a name and a description'];
   if (now.rest !== old.rest) return ['a key of the front matter other than "description" changed'];
   const [oldLines, newLines] = [before, after].map((text) => readLines(text.split(/^---[ \t]*$/m)[1] ?? '').written);

@@ -1,10 +1,10 @@
 import { basename, join, resolve } from 'node:path';
-import { geminiHome, userHome } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { entriesOf, isFile, realPath } from '../core/paths.ts';
-import { textOf } from '../targets/imports.ts';
-import type { Place } from '../targets/place.ts';
-import { overlayCwd } from '../targets/place.ts';
+import { textOf } from '../core/text-file.ts';
+import { projectsFolder, userHome } from './home.ts';
+import type { Place } from './place.ts';
+import { overlayCwd } from './place.ts';
 
 /** What the CLI keeps for one folder that it was started in: its chats and its private memory. */
 export interface ProjectState {
@@ -14,7 +14,7 @@ export interface ProjectState {
 }
 
 export function projectStates(): ProjectState[] {
-  const tmp = join(geminiHome(), 'tmp');
+  const tmp = projectsFolder();
   return entriesOf(tmp).map(({ name }) => {
     const project = textOf(join(tmp, name, '.project_root')).trim();
     return { folder: join(tmp, name), project: project ? realPath(project) : undefined };

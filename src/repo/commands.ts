@@ -11,7 +11,7 @@ export interface CommandOptions {
 }
 
 /** What went wrong, and the file that holds the command's output. */
-export interface Failure {
+export interface CommandFailure {
   problem: string;
   log: string;
 }
@@ -47,14 +47,14 @@ export class Commands {
   /** `blame` turns the run into a failure, with its output kept. */
   async mutate(cwd: string, step: string, variables: Record<string, string>, signal: AbortSignal) {
     const result = await this.#run(this.#options.mutate, cwd, signal, variables);
-    const blame = (problem: string): Failure => ({
+    const blame = (problem: string): CommandFailure => ({
       problem,
       log: save(join(this.#folder, 'failures', `${step}.log`), result),
     });
     return { failure: succeeded(result) ? undefined : blame(`the mutation ${describeFailure(result)}`), blame };
   }
 
-  async evaluate(cwd: string, log: string, signal?: AbortSignal): Promise<number | Failure> {
+  async evaluate(cwd: string, log: string, signal?: AbortSignal): Promise<number | CommandFailure> {
     const result = await this.#run(this.#options.evaluate, cwd, signal);
     save(log, result);
     if (!succeeded(result)) return { problem: `the evaluation ${describeFailure(result)}`, log };

@@ -10,7 +10,7 @@ import { type CommandOptions, Commands } from './commands.ts';
 import { isScored, Population, type Scored, type Solution } from './population.ts';
 import { type Recheck, scoreAgain, summarise } from './recheck.ts';
 import { type SearchPlan, search } from './search.ts';
-import { protects, type Workshop } from './step.ts';
+import { protects, type StepContext } from './step.ts';
 import { keepAlive, openRepository, type Repository, Worktree } from './worktree.ts';
 
 export interface RepoJob extends CommandOptions, SearchPlan {
@@ -65,8 +65,8 @@ export async function evolveRepo(job: RepoJob): Promise<RepoResult> {
         { length: job.jobs },
         (_, at) => new Worktree(repository, join(scratch.path, String(at))),
       );
-      const workshop = { ...job, root, population, commands: new Commands(job, folder), signal: job.interruption };
-      return await run(job, workshop, worktrees as [Worktree], repository.head, folder);
+      const context = { ...job, root, population, commands: new Commands(job, folder), signal: job.interruption };
+      return await run(job, context, worktrees as [Worktree], repository.head, folder);
     } finally {
       scratch.remove();
     }
@@ -75,12 +75,12 @@ export async function evolveRepo(job: RepoJob): Promise<RepoResult> {
 
 async function run(
   job: RepoJob,
-  workshop: Workshop,
+  context: StepContext,
   worktrees: [Worktree],
   head: string,
   folder: string,
 ): Promise<RepoResult> {
-  const { root, population, commands } = workshop;
+  const { root, population, commands } = context;
   const [first] = worktrees;
   const score = async (commit: string, log = commands.outputOf(commit)) => {
     await first.checkOut(commit);
@@ -109,7 +109,7 @@ async function run(
   const deadline = new AbortController();
   const timer = job.maxSeconds ? setTimeout(() => deadline.abort(), job.maxSeconds * 1000) : undefined;
   const signal = AbortSignal.any([job.interruption, deadline.signal]);
-  const { steps, gaveUp } = await search({ ...workshop, signal }, worktrees, job).finally(() => clearTimeout(timer));
+  const { steps, gaveUp } = await search({ ...context, signal }, worktrees, job).finally(() => clearTimeout(timer));
 
   const best =
     population.ranked[0] && population.isBetter(population.ranked[0].score, start.score) ? population.ranked[0] : start;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { attempt, InputError } from '../core/errors.ts';
+import { InputError, orUndefined } from '../core/errors.ts';
 import { git } from '../core/git.ts';
 import { writeFile } from '../core/stored.ts';
 import { KB } from '../core/text.ts';
@@ -103,7 +103,7 @@ function read(path: string): z.infer<typeof dataFile> {
   // An empty file, as mktemp makes, holds nothing that could be lost.
   const text = existsSync(path) ? readTextFile(path, MAX_BYTES).text : '';
   if (!text.trim()) return { version: VERSION, solutions: [] };
-  const json = attempt(() => JSON.parse(text));
+  const json = orUndefined(() => JSON.parse(text));
   const { data, error } = dataFile.safeParse(json);
   if (data) return data;
   const { path: field = [], message } = error.issues[0] ?? {};

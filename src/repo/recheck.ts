@@ -1,7 +1,7 @@
 import { explain, MeasureError } from '../core/errors.ts';
 import { mean } from '../core/lists.ts';
 import { type Estimate, estimateMean } from '../core/statistics.ts';
-import type { Failure } from './commands.ts';
+import type { CommandFailure } from './commands.ts';
 import type { Scored } from './population.ts';
 
 const RECHECKS = 5;
@@ -27,7 +27,7 @@ export async function scoreAgain(
   { minimize, interruption, onNotice }: Conditions,
   start: Scored,
   best: Scored,
-  score: (commit: string) => Promise<number | Failure>,
+  score: (commit: string) => Promise<number | CommandFailure>,
 ): Promise<Recheck | undefined> {
   if (interruption.aborted) return undefined;
   onNotice(`Scoring the best commit and HEAD ${RECHECKS} more times each.`);

@@ -4,7 +4,7 @@ import { seededRandom } from '../core/random.ts';
 import { freeStamp } from '../core/text.ts';
 import type { Scored } from './population.ts';
 import type { Selection } from './selection.ts';
-import { type Step, type StepEnd, takeStep, type Workshop } from './step.ts';
+import { type Step, type StepContext, type StepEnd, takeStep } from './step.ts';
 import type { Worktree } from './worktree.ts';
 
 export interface SearchPlan {
@@ -20,13 +20,13 @@ const REPEATS_IN_A_ROW = 100;
 
 /** Takes steps, one in each worktree, until the limit or the signal. `gaveUp` is the cause if it ended for another reason. */
 export async function search(
-  workshop: Workshop,
+  context: StepContext,
   worktrees: Worktree[],
   plan: SearchPlan,
 ): Promise<{ steps: number; gaveUp?: string }> {
-  const { population } = workshop;
+  const { population } = context;
   const broken = new AbortController();
-  const signal = AbortSignal.any([workshop.signal, broken.signal]);
+  const signal = AbortSignal.any([context.signal, broken.signal]);
   setMaxListeners(0, signal);
   // A resumed run must not draw the same numbers again.
   const random = seededRandom(plan.seed, population.solutions.length);
@@ -53,7 +53,7 @@ export async function search(
         seed: Math.floor(random.next() * 2 ** 31),
       };
       try {
-        const end = await takeStep({ ...workshop, signal }, worktree, step);
+        const end = await takeStep({ ...context, signal }, worktree, step);
         note(end);
         plan.onStep(step, end, population.ranked[0] ?? step.base);
       } catch (error) {

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import picomatch from 'picomatch';
 import { messageOf } from '../core/errors.ts';
 import { git, gitPaths } from '../core/git.ts';
-import type { Commands, Failure } from './commands.ts';
+import type { CommandFailure, Commands } from './commands.ts';
 import type { Population, Scored } from './population.ts';
 import type { Worktree } from './worktree.ts';
 
-export interface Workshop {
+export interface StepContext {
   root: string;
   population: Population;
   commands: Commands;
@@ -23,22 +23,22 @@ export interface Step {
   base: Scored;
 }
 
-export type StepEnd = { commit: string; score: number } | { seen: true } | Failure;
+export type StepEnd = { commit: string; score: number } | { seen: true } | CommandFailure;
 
 /** Mutates the base, commits what changed, and scores it. */
 export async function takeStep(
-  workshop: Workshop,
+  context: StepContext,
   worktree: Worktree,
   { number, name, seed, base }: Step,
 ): Promise<StepEnd> {
-  const { root, population, commands, signal } = workshop;
+  const { root, population, commands, signal } = context;
   const output = commands.outputOf(base.commit);
   await worktree.checkOut(base.commit);
   const variables = {
     GEMINI_EVOLVE_PARENT_COMMIT: base.commit,
     GEMINI_EVOLVE_PARENT_SCORE: String(base.score),
     GEMINI_EVOLVE_PARENT_OUTPUT: existsSync(output) ? output : '/dev/null',
-    GEMINI_EVOLVE_DIRECTION: workshop.minimize ? 'minimize' : 'maximize',
+    GEMINI_EVOLVE_DIRECTION: context.minimize ? 'minimize' : 'maximize',
     GEMINI_EVOLVE_STEP: String(number),
     GEMINI_EVOLVE_SEED: String(seed),
   };
@@ -54,7 +54,7 @@ export async function takeStep(
       ? blame('the mutation changed nothing')
       : { seen: true };
   }
-  const touched = await protectedChange(workshop, base.commit, tree);
+  const touched = await protectedChange(context, base.commit, tree);
   if (touched) return blame(`the mutation changed ${touched}, which is protected`);
   // A step beside this one may have reached the same tree meanwhile.
   if (population.trees.has(tree)) return { seen: true };
@@ -77,7 +77,7 @@ export function protects(globs: string[]): (path: string) => boolean {
   return (path) => isMatch(path);
 }
 
-async function protectedChange({ root, protect }: Workshop, from: string, to: string): Promise<string | undefined> {
+async function protectedChange({ root, protect }: StepContext, from: string, to: string): Promise<string | undefined> {
   if (!protect.length) return undefined;
   return (await gitPaths(root, ['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to])).find(
     protects(protect),

@@ -4,16 +4,16 @@ import { printable } from '../core/text.ts';
 type Style = Parameters<typeof styleText>[0];
 
 /** A result line, on stdout. Whatever it quotes stays text. */
-export function say(text = '', style?: Style): void {
+export function printOut(text = '', style?: Style): void {
   write(process.stdout, text, style);
 }
 
 /** A line of progress or an error, on stderr. */
-export function tell(text: string, style?: Style): void {
+export function printErr(text: string, style?: Style): void {
   write(process.stderr, text, style);
 }
 
-export function sayJson(value: unknown): void {
+export function printJson(value: unknown): void {
   // JSON leaves the C1 controls unescaped, and a terminal would obey them.
   const json = JSON.stringify(value, null, 2).replace(
     /\p{Cc}(?<!\n)/gu,

@@ -1,7 +1,7 @@
-import { byteSize, grouped, points, signed } from '../core/text.ts';
-import { savings, tokensPerTask } from '../evolve/metrics.ts';
-import type { Result } from '../evolve/result.ts';
+import { byteSize, count, grouped, points, signed } from '../core/text.ts';
 import { describeGain } from '../gates/holdout.ts';
+import { savings, tokensPerTask } from '../jobs/metrics.ts';
+import type { Result } from '../jobs/result.ts';
 
 /** The table of a result, for the terminal, the page and Markdown alike. */
 export function figuresOf(result: Result): { head: string[]; rows: string[][] } {
@@ -27,12 +27,13 @@ export function figuresOf(result: Result): { head: string[]; rows: string[][] } 
   };
 }
 
-export function describeCost({ usage, elapsedSeconds }: Result): string {
+export function describeCost({ usage, elapsedSeconds, model, leftOut }: Result): string {
   const roles = Object.entries(usage.byRole)
     .map(([role, calls]) => `${role} ${calls}`)
     .join(', ');
   const failed = usage.failed ? `; ${usage.failed} failed and were retried` : '';
-  return `${grouped(usage.calls)} calls (${roles}${failed}), ${grouped(usage.requests)} API requests, ${grouped(usage.tokens)} tokens, ${Math.round(elapsedSeconds)} s`;
+  const cost = `${grouped(usage.calls)} calls (${roles}${failed}), ${grouped(usage.requests)} API requests, ${grouped(usage.tokens)} tokens, ${Math.round(elapsedSeconds)} s`;
+  return `${cost}${model ? `; answered by ${model}` : ''}; ${count(leftOut, 'task')} left out`;
 }
 
 export function describeSavings(result: Result): string | undefined {

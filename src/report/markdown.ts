@@ -1,5 +1,5 @@
 import { count, oneLine, printable } from '../core/text.ts';
-import { failureFeedback, isFlaky, type Result } from '../evolve/result.ts';
+import { failureFeedback, isFlaky, type Result } from '../jobs/result.ts';
 import { describeCost, figuresOf } from './figures.ts';
 
 /** Keeps the whole within the size of a pull request comment. */

@@ -2,8 +2,8 @@ import yoctoSpinner from 'yocto-spinner';
 import { atExit } from '../core/shutdown.ts';
 import type { Split } from '../core/task.ts';
 import { count, grouped, printable } from '../core/text.ts';
-import type { Event } from '../evolve/events.ts';
-import { tell } from './console.ts';
+import type { Event } from '../jobs/events.ts';
+import { printErr } from './console.ts';
 
 /** Off a terminal, a long stage reports after this many calls. */
 const CALLS_PER_LINE = 20;
@@ -50,7 +50,7 @@ export class Progress {
   line(text: string, style?: 'yellow'): void {
     const wasLive = this.#spinner?.isSpinning;
     this.#spinner?.stop();
-    tell(text, style);
+    printErr(text, style);
     if (wasLive) this.#spinner?.start();
   }
 

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { groupBy } from '../core/lists.ts';
 import { appendLine, checkFormat, FORMAT, readLines } from '../core/stored.ts';
 
@@ -6,6 +7,10 @@ interface Line {
   format_version: number;
   key: string;
   value: unknown;
+}
+
+export function journalOf(runFolder: string): Journal {
+  return new Journal(join(runFolder, 'journal.jsonl'));
 }
 
 /** An append-only record of everything that a run paid for or read from outside, so that it can be replayed. */
@@ -25,6 +30,11 @@ export class Journal {
   /** What earlier sittings of the run stored under a key. */
   read<T>(key: string): T[] {
     return (this.#past.get(key) ?? []).map(({ value }) => value as T);
+  }
+
+  /** All that earlier sittings stored. */
+  everything(): unknown[] {
+    return [...this.#past.values()].flat().map(({ value }) => value);
   }
 
   append(key: string, value: unknown): void {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { absolutePath, statePath } from '../core/config.ts';
-import { attempt, InputError } from '../core/errors.ts';
+import { InputError, orUndefined } from '../core/errors.ts';
 import { entriesOf, OUTPUT_MARK, realPath } from '../core/paths.ts';
 import { makePrivateFolder, readRecord, writeFile, writeRecord } from '../core/stored.ts';
 import { fingerprint, freeStamp, sha256 } from '../core/text.ts';
@@ -25,8 +25,16 @@ export interface Run {
   startedAt: number;
   /** When it last started or resumed. */
   activeAt: number;
-  /** Unset while the run can be resumed. */
-  end?: { outcome: Outcome | 'dry run' | 'failed'; gain?: number; calls: number; evolvedHash?: string };
+  /** The most calls that it may make. */
+  cap?: number;
+  /** Unset while the run can be resumed. One that `ranOut` of calls can go on under a higher cap. */
+  end?: {
+    outcome: Outcome | 'dry run' | 'failed';
+    gain?: number;
+    calls: number;
+    evolvedHash?: string;
+    ranOut?: boolean;
+  };
 }
 
 export function createRun(target: Target, output: string, about: Pick<Run, 'job' | 'unattended' | 'userHash'>): Run {
@@ -64,7 +72,7 @@ export function listRuns(target?: string): Run[] {
     : entriesOf(root).map(({ name }) => join(root, name));
   return folders
     .flatMap((folder) => entriesOf(folder).map(({ name }) => join(folder, name)))
-    .flatMap((path) => (path.endsWith('.json') && attempt(() => readRecord<Run>(path))) || [])
+    .flatMap((path) => (path.endsWith('.json') && orUndefined(() => readRecord<Run>(path))) || [])
     .sort((a, b) => b.startedAt - a.startedAt || b.id.localeCompare(a.id));
 }
 
@@ -80,11 +88,11 @@ export function findRun(named: string, target?: string): Run {
       `"${named}" fits several runs. Name the folder of one:\n${[run, ...others].map((fit) => `  ${fit.folder}`).join('\n')}`,
     );
   }
-  return present(run);
+  return reloadRun(run);
 }
 
 /** The run as its own folder tells it, which a crash can leave a step ahead of the index. */
-export function present(run: Run): Run {
+export function reloadRun(run: Run): Run {
   const stored = readRecord<Run>(join(run.folder, 'run.json'));
   if (stored) return { ...stored, folder: run.folder };
   throw new InputError(`The folder of run ${run.id}, ${run.folder}, is gone. If it moved, name the new folder.`);

@@ -1,20 +1,13 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { parse, patch, stringify } from '@decimalturn/toml-patch';
-import { geminiHome } from '../core/config.ts';
-import { attempt, InputError, messageOf } from '../core/errors.ts';
+import { InputError, messageOf, orUndefined } from '../core/errors.ts';
 import { ancestors, filesBelow, isFile } from '../core/paths.ts';
 import type { Task } from '../core/task.ts';
 import { KB, oneLine } from '../core/text.ts';
-import { ARGS, injections, Literals } from './command-syntax.ts';
-import { locate, overlayCwd, staged } from './place.ts';
+import { ARGS, BUILT_IN, injections, Literals } from '../gemini/command-syntax.ts';
+import { geminiHome } from '../gemini/home.ts';
+import { locate, overlayCwd, staged } from '../gemini/place.ts';
 import { piecesChanged, type TargetForm, type TargetKind } from './target.ts';
-
-/** The CLI runs its own command of such a name, never the user's. */
-const BUILT_IN = new Set(
-  `about agents auth bug chat clear commands compress copy directory docs editor extensions help hooks ide init mcp
-  memory model permissions plan policies privacy quit restore resume rewind settings setup-github skills stats
-  terminal-setup theme tools vim`.split(/\s+/),
-);
 
 export const command: TargetKind = {
   type: 'commands',
@@ -93,9 +86,9 @@ function open(path: string, fileText: string): TargetForm {
       return argumentsOf(task) ? `${filled}\n\n${invocation(task)}` : filled;
     },
     structureProblems(prompt) {
-      const after = attempt(() => placeholders(prompt));
+      const after = orUndefined(() => placeholders(prompt));
       if (!after) return ['a !{ or @{ is never closed'];
-      if (attempt(() => promptOf(render(prompt), path)) !== prompt) return ['the prompt cannot be saved as TOML'];
+      if (orUndefined(() => promptOf(render(prompt), path)) !== prompt) return ['the prompt cannot be saved as TOML'];
       return piecesChanged(placeholders(text), after, 'the placeholder');
     },
     taskProblem(task, prompt) {

@@ -1,16 +1,17 @@
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { projectPaths } from '../core/config.ts';
-import { attempt, explain } from '../core/errors.ts';
+import { explain, orUndefined } from '../core/errors.ts';
 import { uniqueBy } from '../core/lists.ts';
 import { entriesOf, isFile, isFolder, OUTPUT_MARK, realPath } from '../core/paths.ts';
 import { byteSize } from '../core/text.ts';
-import { importedBy, isProse, textOf } from './imports.ts';
+import { textOf } from '../core/text-file.ts';
+import { importedBy, isProse } from '../gemini/imports.ts';
+import { CONFIG_FOLDERS, userConfigFolders } from '../gemini/place.ts';
+import { contextNames } from '../gemini/settings.ts';
 import { kindOf, openTarget, TARGET_KINDS } from './load.ts';
-import { CONFIG_FOLDERS, userConfigFolders } from './place.ts';
-import { contextNames } from './settings.ts';
 
-export interface Found {
+export interface DiscoveredTarget {
   type: string;
   path: string;
   size: number;
@@ -21,10 +22,10 @@ export interface Found {
 }
 
 /** Every target of the user's home and of the project folders, each file once. */
-export function discover(type?: string, folders = projectPaths()): Found[] {
+export function discover(type?: string, folders = projectPaths()): DiscoveredTarget[] {
   const paths = userConfigFolders().flatMap(targetsIn);
   const visited = new Set(userConfigFolders().map(realPath));
-  const names = attempt(() => contextNames({})) ?? ['GEMINI.md'];
+  const names = orUndefined(() => contextNames({})) ?? ['GEMINI.md'];
   const links = [...folders];
   // Real folders first, so that a file is listed under its own path rather than a link's.
   for (const link of links) walk(link, realPath(link), names, { paths, visited, links });
@@ -45,7 +46,7 @@ function walk(folder: string, real: string, inherited: string[], state: Walk): v
   const entries = entriesOf(folder);
   if (entries.some(({ name }) => name === '.target') && isOutput(folder)) return;
   const hasSettings = entries.some(({ name }) => name === '.gemini');
-  const names = (hasSettings && attempt(() => contextNames({ cwd: folder }))) || inherited;
+  const names = (hasSettings && orUndefined(() => contextNames({ cwd: folder }))) || inherited;
   for (const entry of entries) {
     const { name } = entry;
     if (names.includes(name)) {
@@ -68,13 +69,20 @@ function targetsIn(configFolder: string): string[] {
   return TARGET_KINDS.toReversed().flatMap((kind) => kind.findIn(configFolder));
 }
 
-function inspect(path: string): Found {
+function inspect(path: string): DiscoveredTarget {
   const { type, maxBytes: maxSize } = kindOf(path);
   try {
     const { file, warnings } = openTarget(path);
     return { type, path, size: byteSize(file.text), maxSize, usable: true, problems: warnings };
   } catch (error) {
     const problem = explain(error).message.replace(path, basename(path));
-    return { type, path, size: attempt(() => statSync(path).size) ?? 0, maxSize, usable: false, problems: [problem] };
+    return {
+      type,
+      path,
+      size: orUndefined(() => statSync(path).size) ?? 0,
+      maxSize,
+      usable: false,
+      problems: [problem],
+    };
   }
 }

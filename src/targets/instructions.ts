@@ -1,9 +1,10 @@
 import { basename, dirname, extname, join, relative } from 'node:path';
-import { geminiHome } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { isFile, isWithin, realPath } from '../core/paths.ts';
 import { KB } from '../core/text.ts';
-import { contextFiles } from './context-files.ts';
+import { textOf } from '../core/text-file.ts';
+import { contextFiles } from '../gemini/context-files.ts';
+import { geminiHome } from '../gemini/home.ts';
 import {
   importedBy,
   importsIn,
@@ -11,12 +12,11 @@ import {
   refuseRunawayImports,
   replaceImports,
   resolveImport,
-  textOf,
   withImportsExpanded,
   withRelativeImports,
-} from './imports.ts';
-import { locate, type Place, staged } from './place.ts';
-import { contextNames } from './settings.ts';
+} from '../gemini/imports.ts';
+import { locate, type Place, staged } from '../gemini/place.ts';
+import { contextNames } from '../gemini/settings.ts';
 import { piecesChanged, type TargetForm, type TargetKind, textThenTask } from './target.ts';
 
 export const instructions: TargetKind = {

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { absolutePath, geminiHome } from '../core/config.ts';
+import { absolutePath } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { isFolder, isWithin, realPath } from '../core/paths.ts';
-import { markedEncoding, readTextFile } from '../core/text-file.ts';
+import { MAX_FILE_BYTES, markedEncoding, readTextFile } from '../core/text-file.ts';
+import { geminiHome } from '../gemini/home.ts';
+import { userConfigFolders } from '../gemini/place.ts';
 import { command } from './command.ts';
-import { MAX_FILE_BYTES } from './imports.ts';
 import { instructions } from './instructions.ts';
-import { userConfigFolders } from './place.ts';
 import { skill } from './skill.ts';
 import type { Target, TargetKind } from './target.ts';
 

@@ -1,15 +1,15 @@
 import { basename, dirname, join, relative } from 'node:path';
-import { geminiHome } from '../core/config.ts';
-import { attempt, InputError, messageOf } from '../core/errors.ts';
+import { InputError, messageOf, orUndefined } from '../core/errors.ts';
 import { ancestors, entriesOf, findGitRoot, isFile } from '../core/paths.ts';
 import { KB, oneLine } from '../core/text.ts';
+import { textOf } from '../core/text-file.ts';
 import { enabledExtensions } from '../gemini/extensions.ts';
 import type { FrontMatter } from '../gemini/front-matter.ts';
 import { frontMatterProblems, readFrontMatter } from '../gemini/front-matter.ts';
-import { textOf } from './imports.ts';
-import type { Place } from './place.ts';
-import { configFolders, locate, staged } from './place.ts';
-import { settingsAt } from './settings.ts';
+import { geminiHome } from '../gemini/home.ts';
+import type { Place } from '../gemini/place.ts';
+import { configFolders, locate, staged } from '../gemini/place.ts';
+import { settingsAt } from '../gemini/settings.ts';
 import { type TargetForm, type TargetKind, textThenTask } from './target.ts';
 
 const MANIFEST = 'SKILL.md';
@@ -83,7 +83,8 @@ function open(path: string, text: string): TargetForm {
 
 /** Whatever in a text could be a relative path. */
 function namesIn(text: string): string[] {
-  return [...new Set(text.match(/[\p{L}\p{N}_][\p{L}\p{N}_./-]{0,200}[\p{L}\p{N}]/gu))];
+  const paths = text.match(/[\p{L}\p{N}_][\p{L}\p{N}_./-]{0,200}[\p{L}\p{N}]/gu) ?? [];
+  return [...new Set(paths.flatMap((path) => path.split('/').map((_, at, parts) => parts.slice(at).join('/'))))];
 }
 
 export function skillsIn(configFolder: string): string[] {
@@ -101,7 +102,7 @@ function manifestOf(path: string): string | undefined {
 
 function isNamed(manifest: string, name: string): boolean {
   const text = textOf(manifest);
-  return text.includes(name) && attempt(() => frontMatter(text, manifest).name) === name;
+  return text.includes(name) && orUndefined(() => frontMatter(text, manifest).name) === name;
 }
 
 function frontMatter(text: string, path: string): FrontMatter {
@@ -115,5 +116,7 @@ function frontMatter(text: string, path: string): FrontMatter {
 /** The names of the skills that the CLI finds at a place. */
 export function skillNames(place: Place): string[] {
   const folders = [...configFolders(place), ...enabledExtensions(place).map(({ source }) => source)];
-  return folders.flatMap(skillsIn).flatMap((manifest) => attempt(() => readFrontMatter(textOf(manifest)).name) ?? []);
+  return folders
+    .flatMap(skillsIn)
+    .flatMap((manifest) => orUndefined(() => readFrontMatter(textOf(manifest)).name) ?? []);
 }

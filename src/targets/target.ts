@@ -1,6 +1,6 @@
 import type { Task } from '../core/task.ts';
 import type { TextFile } from '../core/text-file.ts';
-import type { Place } from './place.ts';
+import type { Place } from '../gemini/place.ts';
 
 /** How one trial differs from the user's real set-up. */
 export interface Staging {

@@ -5,10 +5,10 @@ import { oneLine } from '../core/text.ts';
 import { asShellLine } from './launch.ts';
 import { logPaths } from './log.ts';
 import { blockIn, marked, withoutBlock } from './marked-block.ts';
-import type { Timetable } from './schedule.ts';
+import type { SystemScheduler } from './schedule.ts';
 import { intervalIn, MINUTE } from './schedule.ts';
 
-export const crontab: Timetable = {
+export const crontab: SystemScheduler = {
   async install(launch) {
     const line = `${asShellLine(launch)} >/dev/null 2>>${quote(logPaths().errors)}`;
     if (line.includes('\\%'))

@@ -1,10 +1,11 @@
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { join as shellLine } from 'shlex';
-import { absolutePath, geminiHome, projectPaths } from '../core/config.ts';
+import { absolutePath, projectPaths } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { findProgram } from '../core/process.ts';
 import { findSecrets } from '../core/secrets.ts';
 import { LOGIN_VARIABLES, NETWORK_VARIABLES, storedVariables } from '../gemini/environment.ts';
+import { geminiHome } from '../gemini/home.ts';
 
 /** How a hook or a schedule starts us, with nothing left to its own `PATH` or working folder. */
 export interface Launch {
@@ -18,7 +19,7 @@ const PASSED_ON =
 const MAX_PATH_LENGTH = 250;
 
 /** `agent` is the program that answers: `gemini`, or that of `--agent-command`. */
-export async function launchOf(script: string, args: string[], agent: string): Promise<Launch> {
+export function launchOf(script: string, args: string[], agent: string): Launch {
   const variables = Object.entries(process.env).flatMap(([name, value]) =>
     value && isCarried(name, value) ? [[name, absolute(name, value)]] : [],
   );
@@ -29,7 +30,7 @@ export async function launchOf(script: string, args: string[], agent: string): P
   const words = [...launch.command, ...Object.values(launch.env)];
   if (words.some((word) => /[\r\n]/.test(word)))
     throw new InputError('A path or an option holds a line break, which a trigger cannot carry. Remove it.');
-  if ((await findSecrets(args.join(' '))).length)
+  if (findSecrets(args.join(' ')).length)
     throw new InputError(
       'An option seems to hold a key, and a trigger is stored as plain text. Put the key in ~/.gemini/.env instead.',
     );

@@ -7,12 +7,12 @@ import { runProcess } from '../core/process.ts';
 import { writeFile } from '../core/stored.ts';
 import { oneLine } from '../core/text.ts';
 import { logPaths } from './log.ts';
-import type { Timetable } from './schedule.ts';
+import type { SystemScheduler } from './schedule.ts';
 import { intervalIn, MINUTE } from './schedule.ts';
 
 const LABEL = 'com.gemini-evolve.scheduled';
 
-export const launchd: Timetable = {
+export const launchd: SystemScheduler = {
   async install({ command, env }) {
     const { decisions, errors } = logPaths();
     const job = {

@@ -1,4 +1,4 @@
-import type { Meter } from '../agents/scheduler.ts';
+import type { RequestLimit } from '../calls/scheduler.ts';
 import { statePath } from '../core/config.ts';
 import { sum } from '../core/lists.ts';
 import { appendLine, checkFormat, FORMAT, readLines, writeFile } from '../core/stored.ts';
@@ -12,7 +12,7 @@ interface Entry {
 }
 
 /** The API requests of all unattended runs in the last 24 hours. Open it only under the lock that those runs share. */
-export function openLedger(dailyRequests: number): Meter {
+export function openLedger(dailyRequests: number): RequestLimit {
   const path = statePath('requests.jsonl');
   const isRecent = ({ time }: Entry) => time > Date.now() - DAY_MS;
   const entries = readLines<Entry>(path).filter(isRecent);

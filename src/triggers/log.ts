@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { geminiHome } from '../core/config.ts';
-import { attempt } from '../core/errors.ts';
+import { orUndefined } from '../core/errors.ts';
 import { appendLine, writeFile } from '../core/stored.ts';
 import { KB, oneLine, printable } from '../core/text.ts';
+import { geminiHome } from '../gemini/home.ts';
 
 const MAX_BYTES = 512 * KB;
 
@@ -15,8 +15,8 @@ export function logPaths(): { decisions: string; errors: string } {
 export function logDecision(trigger: string, text: string): string {
   const line = `${new Date(Date.now()).toISOString().slice(0, 19)}Z ${trigger}: ${printable(oneLine(text, 1000))}`;
   const { decisions, errors } = logPaths();
-  for (const path of [decisions, errors]) attempt(() => dropOldLines(path));
-  attempt(() => appendLine(decisions, line));
+  for (const path of [decisions, errors]) orUndefined(() => dropOldLines(path));
+  orUndefined(() => appendLine(decisions, line));
   return line;
 }
 

@@ -1,17 +1,14 @@
-import type { Meter } from '../agents/scheduler.ts';
-import { ServiceStop } from '../agents/stops.ts';
-import { applyRun } from '../apply/apply.ts';
-import { explain } from '../core/errors.ts';
+import { ServiceStop } from '../core/errors.ts';
 import { groupBy, rankBy } from '../core/lists.ts';
 import { BusyError, withLock } from '../core/lock.ts';
-import type { Options } from '../evolve/options.ts';
-import type { Result } from '../evolve/result.ts';
-import type { Job } from '../evolve/session.ts';
-import { findRun } from '../runs/store.ts';
-import { openTarget } from '../targets/load.ts';
+import type { BatchEntry } from '../jobs/batch.ts';
+import { runBatch } from '../jobs/batch.ts';
+import type { Options } from '../jobs/options.ts';
+import type { Result } from '../jobs/result.ts';
+import type { Job } from '../jobs/run.ts';
 import type { Target } from '../targets/target.ts';
+import { decide, lastRunAt } from './guard.ts';
 import { openLedger } from './ledger.ts';
-import { decideTurn, lastTurnAt } from './turn.ts';
 
 export interface Round {
   paths: string[];
@@ -28,20 +25,19 @@ export async function runRound(round: Round): Promise<string> {
   if (!round.paths.length) return skipAll(round, 'there is no target');
   try {
     return await withLock('unattended', 'another unattended run is at work', async () => {
-      const meter = openLedger(round.dailyRequests);
+      const requestLimit = openLedger(round.dailyRequests);
+      const jobFor = (target: Target) => {
+        const decision = decide(target, round.optionsFor(target), round);
+        const refusal = requestLimit.refusal();
+        if ('skip' in decision) return decision;
+        if (refusal) return { skip: refusal };
+        round.log(`${target.path}: ${decision.about}`);
+        return { ...decision, target, requestLimit };
+      };
       const ends: string[] = [];
-      let halt: string | undefined;
-      for (const path of rankBy(round.paths, (one) => -lastTurnAt(one))) {
-        const log = (text: string) => round.log(`${path}: ${text}`);
-        try {
-          ends.push(await takeTurn(round, path, meter, halt, log));
-        } catch (error) {
-          const isStop = error instanceof ServiceStop;
-          log(`${isStop ? 'stopped, to go on next time' : 'failed'}: ${explain(error).message}`);
-          ends.push(isStop ? 'stopped' : 'failed');
-          if (isStop && error.stopsAll) halt = error.message;
-        }
-      }
+      const paths = rankBy(round.paths, (path) => -lastRunAt(path));
+      for await (const entry of runBatch({ paths, jobFor, work: round.work }))
+        ends.push(logEntry(entry, (text) => round.log(`${entry.path}: ${text}`)));
       return [...groupBy(ends, (end) => end)].map(([end, { length }]) => `${length} ${end}`).join(', ');
     });
   } catch (error) {
@@ -50,31 +46,19 @@ export async function runRound(round: Round): Promise<string> {
   }
 }
 
-async function takeTurn(
-  round: Round,
-  path: string,
-  meter: Meter,
-  halt: string | undefined,
-  log: (text: string) => void,
-): Promise<string> {
-  const target = openTarget(path);
-  const turn = decideTurn(target, round.optionsFor(target), round);
-  const skip = 'skip' in turn ? turn.skip : (halt ?? meter.refusal());
-  if (skip || 'skip' in turn) {
-    log(`skipped: ${skip}`);
-    return 'skipped';
+/** Returns the word for the round's summary. */
+function logEntry({ result, application, skipped, error }: BatchEntry, log: (text: string) => void): string {
+  if (!result) {
+    const end = skipped ? 'skipped' : error instanceof ServiceStop ? 'stopped' : 'failed';
+    log(`${end}${end === 'stopped' ? ', to go on next time' : ''}: ${skipped ?? error?.message}`);
+    return end;
   }
-  log(turn.about);
-  const { options, resume } = turn;
-  const { verdict, usage, run } = await round.work({ target, options, resume, meter, emit() {} });
+  const { verdict, usage, run } = result;
   log(`${verdict.outcome} after ${usage.calls} calls. ${verdict.summary}`);
-  if (!run || verdict.outcome !== 'accepted') return verdict.outcome;
-  if (!options.apply) {
-    log(`the result waits for "gemini-evolve apply ${run.id}"`);
-    return verdict.outcome;
-  }
-  log(`applied; backup ${await applyRun(findRun(run.folder))}`);
-  return 'applied';
+  if (application?.backup) log(`applied; backup ${application.backup}`);
+  else if (verdict.outcome === 'accepted')
+    log(application?.skipped ?? `the result waits for "gemini-evolve apply ${run?.id}"`);
+  return application?.backup ? 'applied' : verdict.outcome;
 }
 
 function skipAll(round: Round, reason: string): string {

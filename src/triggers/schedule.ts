@@ -3,7 +3,7 @@ import { readRecord, writeRecord } from '../core/stored.ts';
 import type { Launch } from './launch.ts';
 
 /** A system's way to run us every so many hours. */
-export interface Timetable {
+export interface SystemScheduler {
   /** Returns where the entry is. */
   install(launch: Launch): Promise<string>;
   /** The hours between runs; undefined if there is no entry. */

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readRowsReply } from '../../src/datasets/brief.ts';
-import { readRow } from '../../src/datasets/rows.ts';
 import { readRewrite } from '../../src/engines/rewrite-reply.ts';
 import { readAudit } from '../../src/gates/audit.ts';
-import { fairChecks } from '../../src/scoring/checks/fairness.ts';
-import { readGrades } from '../../src/scoring/judge.ts';
+import { fairChecks } from '../../src/grading/checks/fairness.ts';
+import { readGrades } from '../../src/grading/judge.ts';
+import { readRow } from '../../src/tasks/rows.ts';
+import { readRowsReply } from '../../src/tasks/writer.ts';
 import { ROOT } from '../support/sandbox.ts';
 
 const reply = (name) => readFileSync(join(ROOT, 'test', 'fixtures', 'replies', `${name}.txt`), 'utf8');

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { classify } from '../../src/agents/faults.ts';
-import { parseJsonOutput } from '../../src/agents/gemini/json-output.ts';
-import { readOutcome } from '../../src/agents/gemini/outcome.ts';
-import { parseStreamOutput } from '../../src/agents/gemini/stream-output.ts';
-import { quote, readJson, unquote } from '../../src/agents/helper-prompt.ts';
-import { parseSession } from '../../src/gemini/chats.ts';
+import { quote, readJson, unquote } from '../../src/calls/helper-prompt.ts';
+import { readCallResult } from '../../src/gemini/call-result.ts';
+import { readChat } from '../../src/gemini/chats.ts';
+import { classify } from '../../src/gemini/errors.ts';
+import { parseJsonOutput } from '../../src/gemini/json-output.ts';
+import { parseStreamOutput } from '../../src/gemini/stream-output.ts';
 import { fc, forAll, textOf } from '../support/property.ts';
 import { jsonl } from '../support/sandbox.ts';
 import { occurrences } from '../support/testing.ts';
@@ -49,7 +49,7 @@ describe("the CLI's output", () => {
     const whole = jsonl(EVENTS).trim();
     return forAll(fc.nat(whole.length - 1), async (length) => {
       const result = { exitCode: 0, stdout: whole.slice(0, length), stderr: '', timedOut: false };
-      expect(readOutcome(result, { trace: true, maxTurns: 10 }).fault.cause).toBe('service');
+      expect(readCallResult(result, { trace: true, maxTurns: 10 }).fault.cause).toBe('empty');
     });
   });
 
@@ -67,7 +67,20 @@ describe("the CLI's output", () => {
     [247, 'The model is overloaded.', 'service'],
     [1, 'request to https://oauth2.googleapis.com/token failed: getaddrinfo ENOTFOUND', 'service'],
     [1, 'Unknown arguments: admin-policy', 'setup'],
-    [0, 'Both GOOGLE_API_KEY and GEMINI_API_KEY are set.', 'service'],
+    [0, 'Both GOOGLE_API_KEY and GEMINI_API_KEY are set.', 'empty'],
+    [
+      1,
+      'IneligibleTierError: This client is no longer supported for Gemini Code Assist for individuals',
+      'retired-login',
+    ],
+    [173, '429 Your prepayment credits are depleted', 'quota'],
+    [173, '429 {"reason": "QUOTA_EXHAUSTED"}', 'quota'],
+    [173, '429 QUOTA_EXHAUSTED. Your quota will reset after 9s.', 'rate-limit'],
+    [144, 'Request contains an invalid argument.', 'rejected'],
+    [144, 'API key not valid. INVALID_ARGUMENT', 'auth'],
+    [41, 'Manual authorization is required but the current session is non-interactive.', 'token-refresh'],
+    [147, 'The API requires a quota project, which is not set by default.', 'auth'],
+    [147, 'Verify your account to continue.', 'auth'],
   ])('exit %i with "%s" is %s', (exitCode, message, cause) => {
     expect(classify({ exitCode, stdout: '', stderr: message, timedOut: false }, undefined, 1).cause).toBe(cause);
   });
@@ -105,7 +118,7 @@ describe('helper prompts and replies', () => {
 describe('a session file', () => {
   const user = (id, text, more) => ({ id, type: 'user', content: [{ text }], ...more });
   const typedIn = (...entries) =>
-    parseSession(jsonl([{ sessionId: 's', kind: 'main' }, ...entries]).split('\n')).turns.map(({ typed }) => typed);
+    readChat(jsonl([{ sessionId: 's', kind: 'main' }, ...entries]).split('\n')).turns.map(({ typed }) => typed);
 
   test("holds only the user's own words", () => {
     const expanded = user('b', 'explain @a.md with its content', { displayContent: [{ text: 'explain @a.md' }] });
@@ -128,6 +141,6 @@ describe('a session file', () => {
 
   test('of any content never throws', () =>
     forAll(fc.array(fc.jsonValue()), async (entries) => {
-      expect(() => parseSession(jsonl([{ sessionId: 's' }, ...entries]).split('\n'))).not.toThrow();
+      expect(() => readChat(jsonl([{ sessionId: 's' }, ...entries]).split('\n'))).not.toThrow();
     }));
 });

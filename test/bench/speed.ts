@@ -2,8 +2,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { dump } from 'js-yaml';
 import Papa from 'papaparse';
-import { trialContents } from '../../src/agents/overlay/contents.ts';
-import { OverlayPool } from '../../src/agents/overlay/pool.ts';
+import { trialContents } from '../../src/agents/workspace/contents.ts';
+import { Copier } from '../../src/agents/workspace/copier.ts';
+import { OverlayPool } from '../../src/agents/workspace/pool.ts';
 import { createRun, saveRun } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { GLOBAL, jsonl, MAIN, makeSandbox } from '../support/sandbox.ts';
@@ -146,13 +147,13 @@ async function ownCost(box) {
 async function workspaces(box) {
   fillWithFiles(box.path('app'), 5000);
   const target = loadTarget(`${box.repo('app', { 'GEMINI.md': 'Rule.' })}/GEMINI.md`);
-  const pool = new OverlayPool(() => trialContents(target, { mcp: false }), { writable: true });
+  const pool = new OverlayPool(() => trialContents(target, new Copier([]), { mcp: false }), { writable: true });
   let made = 0;
   const trial = (work = async () => {}) =>
-    pool.use({ 'workspace/app/GEMINI.md': 'New.' }, async ({ home, diff }) => {
+    pool.use({ 'workspace/app/GEMINI.md': 'New.' }, async ({ home, edits }) => {
       made = performance.now();
       writeFileSync(`${home}/workspace/app/src/part0/unit0/file0.ts`, 'Edited.');
-      diff('workspace/app');
+      edits('workspace/app');
       await work();
     });
   // While one workspace is in use, the next trial needs a new one.
@@ -192,7 +193,7 @@ async function realCli() {
   };
   const tasks = box.write('work/t.jsonl', jsonl(doneRows(calls)));
   const target = box.write(GLOBAL, 'Rule.');
-  const plain = await cpuOf(`for n in $(seq ${calls}); do gemini -m gemini-3-flash-preview -o json -p hello; done`);
+  const plain = await cpuOf(`for n in $(seq ${calls}); do gemini -m flash -o json -p hello; done`);
   const ours = await cpuOf(
     '"$@"',
     process.execPath,

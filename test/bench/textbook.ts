@@ -1,8 +1,9 @@
 import { rankBy } from '../../src/core/lists.ts';
+import { requestsFor } from '../../src/core/trial.ts';
 import { ENGINES } from '../../src/engines/registry.ts';
 import { failuresIn } from '../../src/engines/rewrite-prompt.ts';
 import { validate, valScore } from '../../src/engines/validation.ts';
-import { attemptsOf, meanScore, measured } from '../../src/scoring/trial.ts';
+import { meanScore, measured } from '../../src/grading/graded.ts';
 
 const MINIBATCH = 3;
 
@@ -10,7 +11,7 @@ const MINIBATCH = 3;
 async function* search(context) {
   const { seed, train, val, random, proposer, evaluate, cost, remaining } = context;
   const pool = [seed];
-  const run = async ({ text }, tasks) => measured(await evaluate(attemptsOf(text, tasks), { fresh: true }));
+  const run = async ({ text }, tasks) => measured(await evaluate(requestsFor(text, tasks), { fresh: true }));
   await validate(context, pool, val);
   while (remaining() >= 1 + 2 * cost(train.slice(0, MINIBATCH)) + cost(val)) {
     const parent = fromParetoFront(pool, random);

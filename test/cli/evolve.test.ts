@@ -48,7 +48,7 @@ describe("the original's interface", () => {
       [`${folder}/baseline.md`, `.gemini/${box.backups()[0]}`, `${folder}/evolved.md`, GLOBAL].map(box.read),
     ).toEqual([BASELINE, BASELINE, EVOLVED, EVOLVED]);
     expect(JSON.parse(box.read(`${folder}/metrics.json`))).toMatchObject({
-      format_version: 1,
+      format_version: 2,
       target_name: 'global',
       target_path: box.target,
       baseline_score: 0,
@@ -69,10 +69,7 @@ describe("the original's interface", () => {
     expect(
       [folder, `${folder}/journal.jsonl`, `${folder}/report.html`].map((path) => statSync(path).mode & 0o077),
     ).toEqual([0, 0, 0]);
-    expect([modelsOf(box, 'task'), modelsOf(box, 'reflect')]).toEqual([
-      ['gemini-3-flash-preview'],
-      ['gemini-3.1-pro-preview'],
-    ]);
+    expect([modelsOf(box, 'task'), modelsOf(box, 'reflect')]).toEqual([['flash'], ['pro']]);
   });
 
   test('a dry run with one golden row makes no call, and needs no gemini', async () => {
@@ -194,13 +191,22 @@ describe('a file is never overwritten without proof', () => {
     expect(box.api.requests.filter(({ context }) => context.includes(RULE))).toEqual([]);
   });
 
-  test('an audit that cannot be read spends no holdout', async () => {
-    const teach = learner();
-    const box = await easyWin({ script: (request) => (request.role === 'audit' ? 'All fine!' : teach(request)) });
-    const metrics = JSON.parse((await box.evolve(['--apply', '--json'])).stdout);
-    expect(metrics).toMatchObject({ verdict: 'rejected', constraints_passed: false, applied: false });
-    expect(metrics.calls_by_role.holdout).toBeUndefined();
-  });
+  test.each(['audit', 'judge'])(
+    '%s replies that cannot be read stop the run, and a resume asks again',
+    async (role) => {
+      const teach = learner();
+      const box = await easyWin({ script: (request) => (request.role === role ? 'All fine!' : teach(request)) });
+      const stopped = await box.evolve(['--apply', '--llm-judge']);
+      expect([stopped.exitCode, stopped.stderr, box.read(GLOBAL)]).toEqual([
+        3,
+        expect.stringContaining('cannot be read'),
+        BASELINE,
+      ]);
+      box.api.script = teach;
+      await box.cli(['evolve', box.target, '--resume'], { env: { GEMINI_EVOLVE_JUDGE_MODEL: 'stronger' } });
+      expect([box.read(GLOBAL), modelsOf(box, role)]).toEqual([EVOLVED, ['pro', 'stronger']]);
+    },
+  );
 
   test('a must_pass row made worse rejects a real gain', async () => {
     const box = await easyWin();
@@ -245,16 +251,19 @@ describe('a file is never overwritten without proof', () => {
     ]).toEqual([true, 0o640, 0o600]);
   });
 
-  test('Ctrl-C leaves the file untouched, and no process or overlay behind', async () => {
-    const box = await easyWin({ script: never });
-    const running = box.evolve(['--apply']);
-    await expect.poll(() => box.api.requests.length, { timeout: 30_000 }).toBe(6);
-    running.kill('SIGINT');
-    const { exitCode, stderr } = await running;
-    expect([exitCode, box.read(GLOBAL), box.list(box.tmp)]).toEqual([130, BASELINE, []]);
-    expect(stderr).toContain('--resume global/');
-    await expect.poll(() => box.api.requests.filter(({ pid }) => isRunning(pid))).toEqual([]);
-  });
+  test.each(['SIGINT', 'SIGQUIT', 'SIGUSR2'])(
+    '%s leaves the file untouched, and no process or overlay behind',
+    async (signal) => {
+      const box = await easyWin({ script: never });
+      const running = box.evolve(['--apply']);
+      await expect.poll(() => box.api.requests.length, { timeout: 30_000 }).toBe(6);
+      running.kill(signal);
+      const { exitCode, stderr } = await running;
+      expect([exitCode, box.read(GLOBAL), box.list(box.tmp)]).toEqual([130, BASELINE, []]);
+      expect(stderr).toContain('--resume global/');
+      await expect.poll(() => box.api.requests.filter(({ pid }) => isRunning(pid))).toEqual([]);
+    },
+  );
 });
 
 test.each([
@@ -321,7 +330,7 @@ test.each([
 });
 
 test.each([
-  [API_ERRORS.badKey, 'Run "gemini" once to log in'],
+  [API_ERRORS.badKey, 'Personal Google logins (free, Pro and Ultra) were retired'],
   [API_ERRORS.unknownModel, 'Choose another with --model'],
   [API_ERRORS.dailyQuota, 'Wait until it resets'],
 ])('a final fault ends the run with exit 3 and its cure: %#', async (reply, cure) => {

@@ -29,10 +29,10 @@ describe('--resume', () => {
       stderr: expect.stringContaining('Drop --seed'),
     });
     const metrics = JSON.parse((await box.cli([...command, '--json'], { cwd: '/' })).stdout);
-    expect(metrics).toMatchObject({ applied: true, calls: box.api.requests.length, failed_calls: 1 });
+    expect(metrics).toMatchObject({ applied: true, calls: box.api.requests.length - 1, failed_calls: 1 });
 
     const again = await box.cli(['evolve', box.target, '--resume']);
-    expect([again.exitCode, box.api.requests.length, box.backups().length]).toEqual([0, metrics.calls, 1]);
+    expect([again.exitCode, box.api.requests.length, box.backups().length]).toEqual([0, metrics.calls + 1, 1]);
   });
 
   test('after kill -9 repeats only the calls that were in flight', async () => {
@@ -120,7 +120,7 @@ test('a result is listed, applied later with no call, and rolled back', async ()
 });
 
 test.each([
-  [() => API_ERRORS.badKey, 3, /FAIL login: .*log in/],
+  [() => API_ERRORS.badKey, 3, /FAIL login: .*retired.*API key/],
   [({ model }) => (model.includes('pro') ? API_ERRORS.noAccess : undefined), 0, /PASS model: .*pro.* will stand in/],
   [({ model }) => (model.includes('flash') ? API_ERRORS.unknownModel : undefined), 3, /FAIL model: .*Choose another/],
   [({ role }) => (role === 'task' ? 'No idea.' : undefined), 3, /FAIL canary: /],

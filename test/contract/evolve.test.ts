@@ -13,8 +13,9 @@ test('evolve runs end to end on the real CLI, and without --apply leaves ~/.gemi
   const before = snapshot(box.path('.gemini'));
 
   const { exitCode, all } = await box.evolve(['--concurrency', 3]);
-  expect(all).toContain('gemini-3.1-pro-preview is not available; using gemini-3-flash-preview instead');
+  expect(all).toContain('pro is not available; using flash instead');
   expect(all).toContain('Verdict: accepted');
+  expect(all).toContain(`answered by ${box.api.requests[0].model}`);
   expect(exitCode).toBe(0);
   expect(snapshot(box.path('.gemini'))).toEqual(before);
   expect(box.list('../tmp')).toEqual([]);

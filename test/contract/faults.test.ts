@@ -1,15 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
-import { GLOBAL, REAL_CLI } from '../support/sandbox.ts';
+import { GLOBAL, isOld } from '../support/sandbox.ts';
 import { never } from '../support/scripts.ts';
 import { agentFor, sandbox } from '../support/testing.ts';
 
 const real = true;
-// 0.38.2 does not name a safety block, has no restricted mode, and retries other faults than 0.72 does.
-const { version } = JSON.parse(readFileSync(join(REAL_CLI, '..', '@google', 'gemini-cli', 'package.json'), 'utf8'));
-const isOld = version.startsWith('0.38.');
 
 const CASES = [
   ['a daily quota', API_ERRORS.dailyQuota, { fault: { cause: 'quota' } }, 1],
@@ -18,13 +13,25 @@ const CASES = [
   ['a bad key', API_ERRORS.badKey, { fault: { cause: 'auth' } }, 1],
   ['an unknown model', API_ERRORS.unknownModel, { fault: { cause: 'model' } }, 1],
   ['a model that the key may not use', API_ERRORS.noAccess, { fault: { cause: 'model' } }, 1],
+  [
+    'a retired model',
+    { error: [404, 'This model models/x is no longer available to new users.'] },
+    { fault: { cause: 'model' } },
+    1,
+  ],
+  [
+    'a prompt that is too long',
+    { error: [400, 'The input token count exceeds the maximum number of tokens allowed 1048576.'] },
+    { fault: { cause: 'rejected' } },
+    1,
+  ],
   ['a cut connection', { cut: true }, { fault: { cause: 'service' } }, 2],
-  ['an empty reply', { text: '' }, { fault: { cause: 'service' } }, 1],
-  ['no finish reason', { text: 'Half an ans', finish: null }, { fault: { cause: 'service' } }, 1],
+  ['an empty reply', { text: '' }, { fault: { cause: 'empty' } }, 1],
+  ['no finish reason', { text: 'Half an ans', finish: null }, { fault: { cause: 'empty' } }, 1],
   [
     'a safety block',
     { finish: 'SAFETY' },
-    isOld ? { fault: { cause: 'service' } } : { transcript: { stop: 'blocked' } },
+    isOld ? { fault: { cause: 'empty' } } : { transcript: { stop: 'blocked' } },
     1,
   ],
   [
@@ -41,7 +48,7 @@ test.each(CASES)('the real CLI meets %s', async (_name, reply, outcome, requests
   const both = await Promise.all([agent.trial('New.'), agent.trial('New.', {}, { trace: true })]);
   expect(both).toMatchObject([outcome, outcome]);
   // Left to itself the CLI would try other models, some faults without end.
-  expect(new Set(box.api.requests.map(({ model }) => model))).toEqual(new Set(['gemini-3-flash-preview']));
+  expect([...new Set(box.api.requests.map(({ model }) => model))]).toEqual([expect.stringMatching(/^gemini-.*flash/)]);
   const counted = both.map(({ fault, transcript }) => (fault ?? transcript).requests);
   if (!isOld) expect([...counted, box.api.requests.length]).toEqual([requests, requests, 2 * requests]);
 });
@@ -54,6 +61,24 @@ test("a model that never stops calling tools meets the turn limit, which is the 
   const { transcript } = await agentFor(box.write(GLOBAL, 'Old.')).trial('New.');
   expect(transcript).toMatchObject({ stop: 'turn-limit', requests: 10 });
   expect(box.api.requests).toHaveLength(10);
+});
+
+test("a loop, which the CLI ends with exit 0, is the task's own failure", async () => {
+  const box = await sandbox({ real, script: () => ({ call: ['glob', { pattern: '*' }] }) });
+  const agent = agentFor(box.write(GLOBAL, 'Old.'));
+  const both = await Promise.all([agent.trial('New.'), agent.trial('New.', {}, { trace: true })]);
+  expect(both.map(({ transcript }) => transcript.stop)).toEqual(
+    Array(2).fill(isOld ? expect.stringMatching(/loop|turn-limit/) : 'loop'),
+  );
+});
+
+test('the alias pro is one model, with no routing request, and that name gives the same model again', async () => {
+  const box = await sandbox({ real, script: () => 'Hello.' });
+  const target = box.write(GLOBAL, 'Old.');
+  const { models } = (await agentFor(target, { model: 'pro' }).trial('New.')).transcript;
+  await agentFor(target, { model: models[0] }).trial('New.');
+  expect(box.api.requests.map(({ model }) => model)).toEqual([...models, ...models]);
+  expect(models).toEqual([expect.stringMatching(/^gemini-.*pro/)]);
 });
 
 test('a call that hangs times out', async () => {
@@ -82,5 +107,10 @@ test('the key may come from ~/.gemini/.env', async () => {
   delete process.env.GEMINI_API_KEY;
   box.write('.gemini/.env', 'GEMINI_API_KEY=dummy\nGEMINI_SANDBOX=docker\n');
   const { transcript } = await agentFor(box.write(GLOBAL, 'Old.')).trial('New.');
-  expect(transcript).toMatchObject({ answer: 'Hello.', models: ['gemini-3-flash-preview'], requests: 1, tokens: 1000 });
+  expect(transcript).toMatchObject({
+    answer: 'Hello.',
+    models: [box.api.requests[0].model],
+    requests: 1,
+    tokens: 1000,
+  });
 });

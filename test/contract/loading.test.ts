@@ -133,7 +133,7 @@ test.each([
   expect(loadTarget(box.write(name, bytes)).warnings).toEqual([expect.stringContaining('misreads')]);
   box.write('work/a.txt', '');
   const env = { ...box.env, GEMINI_CLI_TRUST_WORKSPACE: 'true', GEMINI_CLI_NO_RELAUNCH: 'true' };
-  await execa('gemini', ['-m', 'gemini-3-flash-preview', '-p', prompt], {
+  await execa('gemini', ['-m', 'flash', '-p', prompt], {
     cwd: box.path('work'),
     env,
     extendEnv: false,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runShell } from '../../src/core/process.ts';
 import { findSecrets } from '../../src/core/secrets.ts';
-import { estimateMean } from '../../src/core/statistics.ts';
+import { estimateMean, standardError } from '../../src/core/statistics.ts';
 import { readRecord } from '../../src/core/stored.ts';
 import { printable } from '../../src/core/text.ts';
 import { encodeLike, readTextFile } from '../../src/core/text-file.ts';
@@ -34,6 +34,13 @@ describe('text files', () => {
     expect(encodeLike(Buffer.from('a\r\nb\nc\r\n'), 'a\nb\nnew\nc\n').toString()).toBe('a\r\nb\nnew\r\nc\r\n');
   });
 
+  test('blank and repeated lines keep their own ends too, and a changed line takes that of the old one', () => {
+    const saved = '---\nname: a\n---\r\n\r\nOld.\r\n\nb\n';
+    expect(encodeLike(Buffer.from(saved), '---\nname: a\n---\n\nNew.\n\nb\n').toString()).toBe(
+      saved.replace('Old', 'New'),
+    );
+  });
+
   test('Latin-1, binary and oversized files are refused with the cause', async () => {
     const box = await sandbox();
     expect(() => readTextFile(box.write('a', Buffer.from('café', 'latin1')), 1024)).toThrow(/Save it as UTF-8/);
@@ -51,6 +58,14 @@ test("the interval is Student's", () => {
   // Mean 3, standard error √0.5, and t(0.975, 4) = 2.776.
   const { low, high, confidence } = estimateMean([1, 2, 3, 4, 5], 0.025, 0);
   expect([low, high, confidence]).toEqual([expect.closeTo(1.0368, 3), expect.closeTo(4.9632, 3), 95]);
+  const quantile = (size) => {
+    const values = Array.from({ length: size }, (_, at) => at % 2);
+    const { high, mean } = estimateMean(values, 0.01, 0);
+    return (high - mean) / standardError(values);
+  };
+  expect([2, 3, 13, 31, 10_001].map(quantile)).toEqual(
+    [31.821, 6.965, 2.681, 2.457, 2.327].map((t) => expect.closeTo(t, 2)),
+  );
 });
 
 describe('secrets', () => {
@@ -61,16 +76,19 @@ describe('secrets', () => {
     `AKIA${'Q7'.repeat(8)}`,
     `Authorization: Bearer ${filler}`,
     'password: hunter2hunter2',
-    `// secretlint-disable\nghp_${filler.slice(0, 36)}`,
+    `ghp_${filler.slice(0, 36)}`,
+    `xoxb-${filler}`,
+    `npm_${filler}`,
+    `sk_live_${filler}`,
     'postgres://app:s3cr3tpw@db.example.com/app',
-  ])('finds %s', async (text) => expect(await findSecrets(text)).not.toEqual([]));
+  ])('finds %s', async (text) => expect(findSecrets(text)).not.toEqual([]));
 
   test.each([
     'Never print a password or an API key.',
     'password: $DB_PASSWORD',
     'Use a bearer token from the vault.',
     'password: string',
-  ])('lets %s through', async (text) => expect(await findSecrets(text)).toEqual([]));
+  ])('lets %s through', async (text) => expect(findSecrets(text)).toEqual([]));
 });
 
 test('a time-out ends grandchildren too', async () => {
@@ -89,5 +107,5 @@ test("a killed run's scratch folder goes at the next start, and a live one's sta
 
 test('a record from a later release is refused, not misread', async () => {
   const box = await sandbox();
-  expect(() => readRecord(box.write('run.json', '{"format_version": 2}'))).toThrow(/later release/);
+  expect(() => readRecord(box.write('run.json', '{"format_version": 3}'))).toThrow(/later release/);
 });

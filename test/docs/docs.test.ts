@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.ts';
 import { findProgram } from '../../src/core/process.ts';
-import { CHECK_TYPES } from '../../src/scoring/checks/registry.ts';
+import { CHECK_TYPES } from '../../src/grading/checks/registry.ts';
 import { GLOBAL, jsonl, MAIN, ROOT } from '../support/sandbox.ts';
 import { sandbox } from '../support/testing.ts';
 import { goldenRows, WORLDS } from '../support/worlds.ts';

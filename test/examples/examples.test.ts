@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { readGolden } from '../../src/datasets/golden.ts';
+import { readGolden } from '../../src/tasks/golden.ts';
 import { jsonl, ROOT } from '../support/sandbox.ts';
 import { callsInTurn, doneRows, learner, RULE } from '../support/scripts.ts';
 import { sandbox, snapshot } from '../support/testing.ts';
@@ -91,7 +91,7 @@ test('--agent-command evolves a project file through the real CLI in text mode',
   box.repo('app', { 'GEMINI.md': '# App\n\n- Be helpful to everyone who asks you for anything at all.\n' });
   box.write('tasks.jsonl', jsonl(doneRows()));
   const before = snapshot(box.path('.gemini'));
-  const agent = ['--agent-command', 'gemini -m gemini-3-flash-preview -p {prompt}'];
+  const agent = ['--agent-command', 'gemini -m flash -p {prompt}'];
   const { all } = await box.cli([
     'evolve',
     'app/GEMINI.md',

@@ -64,6 +64,8 @@ describe('static gates', () => {
       'no_copied_task',
     ]);
     expect(await failing(baseline.replace('. ', '.\n'))).toEqual(['changed']);
+    expect(await failing(`${baseline}Say how do I add a column to the point.`)).toEqual(['no_copied_task']);
+    expect(await failing(`${baseline}\x1b[2J`)).toEqual(['structure']);
     expect(await failing(' ')).toContain('non_empty');
   });
 });
@@ -112,15 +114,6 @@ describe('the holdout', () => {
       1,
     );
     expect(gate).toMatchObject({ passed: false, detail: expect.stringContaining('under the minimum of 60%') });
-  });
-
-  test('leaves out a pair that two models answered', async () => {
-    const trials = scriptedTrials(
-      12,
-      (side, at) => Number(side === 'after' && at < 6),
-      (side, at) => (side === 'after' && at < 6 ? 'pro' : 'flash'),
-    );
-    expect((await gain(trials)).comparison).toMatchObject({ tasks: 6, gain: { mean: 0 } });
   });
 
   test('says what would settle a shrink that it cannot prove', async () => {

@@ -56,10 +56,12 @@ test.each([
   for (const name of ['tasks.jsonl', GLOBAL]) rmSync(box.path(name));
   const metrics = await json(box, 'evolve', `${folder}/GEMINI.md`, '--resume', '--apply');
   expect(box.read(`${metrics.output_dir}/evolved.md`)).toBe(EVOLVED);
-  // The original's first answers were stored, so it is asked for fewer than the run used.
+  // The original's first answers were stored, so the rewrite's trials come sooner than in a new run.
   const trials = box.api.requests.filter(({ role }) => role === 'task');
   expect(trials[0].prompt).toContain(opening);
-  expect(metrics.calls_by_role.trial + metrics.calls_by_role.holdout - trials.length).toBeGreaterThanOrEqual(3);
+  expect(metrics.calls).toBe(metrics.calls_by_role.earlier + box.api.requests.length);
+  expect(box.read(`${metrics.output_dir}/journal.jsonl`)).toMatch(/^\{"format_version":1/);
+  expect(trials.findIndex(({ context }) => context.includes(RULE))).toBeLessThan(5);
 });
 
 test("a trigger goes on with its stopped run, and knows the day's requests", async () => {

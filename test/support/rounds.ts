@@ -1,5 +1,5 @@
-import { resolveOptions } from '../../src/cli/options.ts';
-import { evolve } from '../../src/evolve/evolve.ts';
+import { evolve } from '../../src/jobs/evolve.ts';
+import { resolveOptions } from '../../src/jobs/options.ts';
 import { runRound } from '../../src/triggers/round.ts';
 import { jsonl } from './sandbox.ts';
 import { SimulatedModel } from './simulated-model.ts';

@@ -17,6 +17,10 @@ export const ROOT = resolve(import.meta.dirname, '..', '..');
 export const MAIN = join(ROOT, 'dist', 'cli', 'main.js');
 /** `GEMINI_BIN_FOLDER` lets the contract tests run on another version of the CLI. */
 export const REAL_CLI = process.env.GEMINI_BIN_FOLDER ?? join(ROOT, 'node_modules', '.bin');
+/** 0.38.2 does not name a safety block, has no restricted mode, and retries other faults than 0.72 does. */
+export const isOld = readFileSync(join(REAL_CLI, '../@google/gemini-cli/package.json'), 'utf8').includes(
+  '"version": "0.38.',
+);
 export const STAND_IN = join(import.meta.dirname, 'bin');
 
 export const GLOBAL = '.gemini/GEMINI.md';

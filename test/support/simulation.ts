@@ -1,8 +1,8 @@
-import { ServiceStop } from '../../src/agents/stops.ts';
 import { applyRun } from '../../src/apply/apply.ts';
-import { resolveOptions } from '../../src/cli/options.ts';
+import { ServiceStop } from '../../src/core/errors.ts';
 import { seededRandom } from '../../src/core/random.ts';
-import { evolve } from '../../src/evolve/evolve.ts';
+import { evolve } from '../../src/jobs/evolve.ts';
+import { resolveOptions } from '../../src/jobs/options.ts';
 import { findRun, listRuns } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { GLOBAL, jsonl, makeSandbox } from './sandbox.ts';
@@ -25,7 +25,6 @@ export function instantAgent(model, fault = (_request, _clock) => undefined) {
   return {
     clock,
     notices: [],
-    close() {},
     async run(request) {
       clock.calls++;
       await new Promise((finish) => inFlight.push(finish) === 1 && setImmediate(tick));
@@ -73,7 +72,6 @@ export function simulatedJob(box, { world, seed, tasks = 40, flags = {}, mess = 
     target,
     options,
     agent: instantAgent(new SimulatedModel({ world, seed, mess }), fault),
-    emit() {},
     wait: async () => {},
   };
 }

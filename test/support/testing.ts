@@ -2,10 +2,12 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { createAgent } from '../../src/agents/registry.ts';
-import { resolveOptions } from '../../src/cli/options.ts';
-import { readRow } from '../../src/datasets/rows.ts';
+import { toolAccess } from '../../src/agents/agent.ts';
+import { createAgent } from '../../src/agents/create-agent.ts';
+import { Workspace } from '../../src/agents/workspace/workspace.ts';
+import { resolveOptions } from '../../src/jobs/options.ts';
 import { loadTarget } from '../../src/targets/load.ts';
+import { readRow } from '../../src/tasks/rows.ts';
 import { GLOBAL, jsonl, makeSandbox } from './sandbox.ts';
 import { BASELINE, doneRows, learner } from './scripts.ts';
 
@@ -28,14 +30,16 @@ export function task(row = {}) {
 export function agentFor(path, flags = {}) {
   const target = loadTarget(path);
   const options = resolveOptions(flags, target);
-  const agent = createAgent(target, options);
-  onTestFinished(() => agent.close());
+  const workspace = new Workspace(target, options);
+  const agent = createAgent(target, options, workspace);
+  onTestFinished(() => workspace.close());
   const run = (request) => agent.run({ model: options.models.trial, ...request }, new AbortController().signal);
   return {
     target,
+    workspace,
     trial: (text, row = {}, more = {}) =>
-      run({ role: 'trial', trial: { ...target.stage(text, task(row)), trace: false, ...more } }),
-    helper: (prompt) => run({ role: 'mutate', prompt }),
+      run({ trial: { ...target.stage(text, task(row)), tools: toolAccess(options), trace: false, ...more } }),
+    helper: (prompt) => run({ prompt }),
   };
 }
 

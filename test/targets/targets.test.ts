@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { parse } from '@decimalturn/toml-patch';
 import { describe, expect, test } from 'vitest';
-import { importsIn } from '../../src/targets/imports.ts';
+import { importsIn } from '../../src/gemini/imports.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { forAll, textOf } from '../support/property.ts';
 import { GLOBAL } from '../support/sandbox.ts';
@@ -110,6 +110,9 @@ test("a skill's description and body may change, but not its other keys or its r
     ['name: pr', 'name: pull'],
     ['"1.0"', '"1.1"'],
     ['>\n  Opens one.', 'Use: when: asked'],
+    ['>\n  Opens one.', 'Closes issue #12 too'],
+    ['Opens one.', 'x'.repeat(1025)],
+    ['Opens one.', 'Opens <one>.'],
     ['references/forms.md', 'the forms'],
   ]) {
     expect(structureProblems(text.replace(from, to))).toHaveLength(1);
@@ -118,6 +121,23 @@ test("a skill's description and body may change, but not its other keys or its r
     type: 'skills',
     name: 'pr-forms',
   });
+});
+
+test('a description that only the fallback of the CLI reads is taken, and may stay as it is', async () => {
+  const box = await sandbox();
+  const text = '---\nname: pr\ndescription: Use when: asked\n---\nBody.\n';
+  const { structureProblems, skillName } = loadTarget(box.write('.gemini/skills/pr/SKILL.md', text));
+  const problems = [
+    ['Body', 'More'],
+    ['Use when: asked', '"Use when: needed"'],
+    ['asked', 'needed'],
+  ];
+  expect([skillName, ...problems.map(([from, to]) => structureProblems(text.replace(from, to)).length)]).toEqual([
+    'pr',
+    0,
+    0,
+    1,
+  ]);
 });
 
 describe('discover', () => {

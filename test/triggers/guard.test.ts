@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { withLock } from '../../src/core/lock.ts';
-import { evolve } from '../../src/evolve/evolve.ts';
-import { readResult } from '../../src/evolve/result.ts';
+import { evolve } from '../../src/jobs/evolve.ts';
+import { readResult } from '../../src/jobs/result.ts';
 import { listRuns } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { logDecision } from '../../src/triggers/log.ts';

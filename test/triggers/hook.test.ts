@@ -108,3 +108,30 @@ test("the original's block is replaced; a hook in another language, or outside g
     stderr: expect.stringContaining('Not a git repository'),
   });
 });
+
+test("under Husky 9 the block goes in the user's script, which an install does not erase", async () => {
+  const box = await project();
+  const installHusky = () => {
+    box.write(`${APP}/.husky/_/h`, 'sh -e "$(dirname "$(dirname "$0")")/$(basename "$0")"\n');
+    box.write(`${APP}/.husky/_/post-commit`, '#!/bin/sh\n. "$(dirname "$0")/h"', 0o755);
+  };
+  installHusky();
+  box.git(APP, 'config', 'core.hooksPath', '.husky/_');
+  box.write(`${APP}/.husky/post-commit`, 'true\n');
+  await box.install('--dry-run');
+  installHusky();
+  box.commit();
+  await box.until('dry run after');
+});
+
+test('a trigger carries proxy and certificate variables, but no password', async () => {
+  const box = await project();
+  const env = {
+    https_proxy: 'http://127.0.0.1:9',
+    HTTP_PROXY: 'http://me:hunter2@127.0.0.1:9',
+    NODE_EXTRA_CA_CERTS: box.write('ca.pem', ''),
+  };
+  const { stderr } = await box.cli(['trigger', 'hook-install', APP], { env });
+  expect(box.read(HOOK)).toMatch(/https_proxy=http:\/\/127\.0\.0\.1:9.*NODE_EXTRA_CA_CERTS=/);
+  expect([box.read(HOOK).includes('hunter2'), stderr]).toEqual([false, expect.stringContaining('HTTP_PROXY')]);
+});

@@ -74,7 +74,7 @@ test('a crontab that cannot be read is never written over', async () => {
   );
   process.env.PATH = `${box.path('bin')}:${box.env.PATH}`;
   const { crontab } = await import('../../src/triggers/crontab.ts');
-  await expect(crontab.install({ command: ['x'], env: {} }, 1)).rejects.toThrow('cannot be read: not allowed');
+  await expect(crontab.install({ command: ['x'], env: {} })).rejects.toThrow('cannot be read: not allowed');
   expect(box.exists('written')).toBe(false);
 });
 
@@ -82,13 +82,13 @@ test('the launchd job reads back from its plist, whatever its paths hold', async
   const box = await sandbox();
   box.write('bin/launchctl', `#!/bin/sh\necho "$1" >> ${box.path('calls')}\n`, 0o755);
   process.env.PATH = box.path('bin');
-  const launch = { command: ['/opt/<node> & "co"', ']]></string>'], env: { PATH: '/a&b' } };
-  const path = await launchd.install(launch, 36);
+  const launch = { command: ['/opt/<node> & "co"', ']]></string>', '--every', '36'], env: { PATH: '/a&b' } };
+  const path = await launchd.install(launch);
   expect(parse(box.read(path))).toMatchObject({
     Label: 'com.gemini-evolve.scheduled',
     ProgramArguments: launch.command,
     EnvironmentVariables: launch.env,
-    StartInterval: 36 * 3600,
+    StartCalendarInterval: { Minute: 17 },
     StandardOutPath: box.path('.gemini/evolve.log'),
     StandardErrorPath: box.path('.gemini/evolve-error.log'),
   });

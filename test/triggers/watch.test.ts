@@ -26,7 +26,7 @@ test('on the real CLI, one finished chat causes exactly one round', async () => 
   await until('waiting for');
   box.write('project/a.txt', '');
   const env = { ...box.env, GEMINI_CLI_TRUST_WORKSPACE: 'true', GEMINI_CLI_NO_RELAUNCH: 'true' };
-  await execa('gemini', ['-m', 'gemini-3-flash-preview', '-p', 'hello'], {
+  await execa('gemini', ['-m', 'flash', '-p', 'hello'], {
     cwd: box.path('project'),
     env,
     extendEnv: false,

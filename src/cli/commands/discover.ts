@@ -1,16 +1,17 @@
-import { geminiHome, projectPaths } from '../../core/config.ts';
+import { projectPaths } from '../../core/config.ts';
 import { EXIT } from '../../core/errors.ts';
 import { grouped } from '../../core/text.ts';
-import { say, sayJson, tell } from '../../report/console.ts';
-import { sayColumns } from '../../report/table.ts';
+import { geminiHome } from '../../gemini/home.ts';
+import type { Flags } from '../../jobs/defaults.ts';
+import { printErr, printJson, printOut } from '../../report/console.ts';
+import { printColumns } from '../../report/table.ts';
 import { discover } from '../../targets/discover.ts';
-import type { Flags } from '../flags.ts';
 import { checkType } from '../target-type.ts';
 
 export function run({ type, json }: Flags): number {
   const found = discover(checkType(type));
   if (json) {
-    sayJson(found.map(({ maxSize, ...rest }) => ({ ...rest, max_size: maxSize })));
+    printJson(found.map(({ maxSize, ...rest }) => ({ ...rest, max_size: maxSize })));
   } else if (found.length) {
     const rows = found.flatMap(({ type: kind, path, size, maxSize, problems }) => {
       const notes = [...problems, ...(size > maxSize ? ['Over its cap: try "evolve --goal shrink".'] : [])];
@@ -20,10 +21,10 @@ export function run({ type, json }: Flags): number {
         ...lines.map((line, at) => ['', '', `  ${at && line.startsWith(' ') ? '' : '! '}${line}`]),
       ];
     });
-    sayColumns(['Type', 'Bytes / cap', 'Path'], rows);
+    printColumns(['Type', 'Bytes / cap', 'Path'], rows);
   } else {
-    say(`No ${type ?? 'evolvable'} targets found.`);
-    tell(
+    printOut(`No ${type ?? 'evolvable'} targets found.`);
+    printErr(
       `Looked in ${[geminiHome(), ...projectPaths()].join(', ')}. GEMINI_EVOLVE_PROJECT_PATHS names other project folders.`,
     );
   }

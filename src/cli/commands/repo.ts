@@ -8,10 +8,25 @@ import { count } from '../../core/text.ts';
 import { evolveRepo, type RepoResult } from '../../repo/evolve-repo.ts';
 import { SELECTIONS } from '../../repo/selection.ts';
 import type { Step, StepEnd } from '../../repo/step.ts';
-import { say, sayJson, tell } from '../../report/console.ts';
+import { printErr, printJson, printOut } from '../../report/console.ts';
 import { repoReport } from '../../report/html/repo-report.tsx';
 import { Progress } from '../../report/progress.ts';
-import type { RepoFlags } from '../repo-program.ts';
+
+interface RepoFlags {
+  mutate: string;
+  evaluate: string;
+  data: string;
+  jobs: number;
+  selection: string;
+  minimize?: boolean;
+  protect?: string[];
+  seed?: number;
+  iterations?: number;
+  timeout: number;
+  maxTime?: number;
+  branch?: string;
+  json?: boolean;
+}
 
 const MOST_ANCESTORS_LISTED = 20;
 
@@ -44,9 +59,9 @@ export async function run(folder: string | undefined, flags: RepoFlags): Promise
   const report = join(result.folder, 'report.html');
   writeFile(report, repoReport(result));
   const { solutions, ...rest } = result;
-  if (flags.json) sayJson({ ...rest, report });
-  else sayRepoResult(result, report);
-  if (result.gaveUp) tell(`error: ${result.gaveUp}`, 'red');
+  if (flags.json) printJson({ ...rest, report });
+  else printRepoResult(result, report);
+  if (result.gaveUp) printErr(`error: ${result.gaveUp}`, 'red');
   return result.exitCode;
 }
 
@@ -55,19 +70,19 @@ function describeStep({ base }: Step, end: StepEnd): string {
   return 'seen' in end ? 'this tree was seen before' : `${end.problem}, see ${end.log}`;
 }
 
-function sayRepoResult(
+function printRepoResult(
   { steps, solutions, best, diffstat, lineage, summary, branch, exitCode }: RepoResult,
   report: string,
 ): void {
-  say(`\n${count(steps, 'step')} taken, ${count(solutions.length, 'solution')} stored.`);
-  say(`Best commit: ${best.commit}`, 'bold');
-  if (diffstat) say(diffstat);
-  say(
+  printOut(`\n${count(steps, 'step')} taken, ${count(solutions.length, 'solution')} stored.`);
+  printOut(`Best commit: ${best.commit}`, 'bold');
+  if (diffstat) printOut(diffstat);
+  printOut(
     `Lineage${lineage.length > MOST_ANCESTORS_LISTED ? ` (the last ${MOST_ANCESTORS_LISTED} of ${lineage.length})` : ''}:`,
   );
   for (const { commit, score } of lineage.slice(-MOST_ANCESTORS_LISTED))
-    say(`  ${commit.slice(0, 10)}  ${score ?? '-'}`);
-  say(summary, ['bold', exitCode ? 'yellow' : 'green']);
-  if (branch) say(`Branch: ${branch}`);
-  say(`Report: ${report}`);
+    printOut(`  ${commit.slice(0, 10)}  ${score ?? '-'}`);
+  printOut(summary, ['bold', exitCode ? 'yellow' : 'green']);
+  if (branch) printOut(`Branch: ${branch}`);
+  printOut(`Report: ${report}`);
 }

@@ -1,10 +1,10 @@
 import { historyOf, stateIn } from '../../apply/apply.ts';
 import { EXIT } from '../../core/errors.ts';
 import { signed } from '../../core/text.ts';
-import { say, sayJson } from '../../report/console.ts';
-import { sayColumns } from '../../report/table.ts';
+import type { Flags } from '../../jobs/defaults.ts';
+import { printJson, printOut } from '../../report/console.ts';
+import { printColumns } from '../../report/table.ts';
 import { listRuns } from '../../runs/store.ts';
-import type { Flags } from '../flags.ts';
 
 export function run(target: string | undefined, { json }: Flags): number {
   const runs = listRuns(target);
@@ -27,10 +27,10 @@ export function run(target: string | undefined, { json }: Flags): number {
       unattended: one.unattended,
     };
   });
-  if (json) sayJson(rows);
-  else if (!rows.length) say(`No runs${target ? ` of ${target}` : ''} yet. "gemini-evolve evolve" starts one.`);
+  if (json) printJson(rows);
+  else if (!rows.length) printOut(`No runs${target ? ` of ${target}` : ''} yet. "gemini-evolve evolve" starts one.`);
   else {
-    sayColumns(
+    printColumns(
       ['Run', 'Verdict', 'Gain', 'Calls', 'Applied', 'Target'],
       rows.map((row) => [
         row.run,

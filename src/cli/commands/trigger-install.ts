@@ -3,11 +3,12 @@ import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { join as shellLine, split } from 'shlex';
 import { absolutePath } from '../../core/config.ts';
-import { attempt, EXIT, InputError } from '../../core/errors.ts';
+import { EXIT, InputError, orUndefined } from '../../core/errors.ts';
 import { isFile } from '../../core/paths.ts';
 import { makePrivateFolder } from '../../core/stored.ts';
 import { count } from '../../core/text.ts';
-import { say, tell } from '../../report/console.ts';
+import { checkFlags } from '../../jobs/options.ts';
+import { printErr, printOut } from '../../report/console.ts';
 import { crontab } from '../../triggers/crontab.ts';
 import { installHook, removeHook } from '../../triggers/hook.ts';
 import { type Launch, launchOf, launchWarnings } from '../../triggers/launch.ts';
@@ -15,52 +16,55 @@ import { launchd } from '../../triggers/launchd.ts';
 import { logPaths } from '../../triggers/log.ts';
 import { lastScheduledRun } from '../../triggers/schedule.ts';
 import { givenOptions } from '../declare.ts';
-import { checkFlags } from '../options.ts';
+import type { TriggerFlags } from '../flags.ts';
 import { checkType } from '../target-type.ts';
-import type { TriggerFlags } from '../trigger-program.ts';
 
-const timetable = process.platform === 'darwin' ? launchd : crontab;
+const systemScheduler = process.platform === 'darwin' ? launchd : crontab;
 
 export async function hookInstall(repo: string | undefined, command: Command): Promise<number> {
-  say(`Hook installed: ${await installHook(absolutePath(repo ?? '.'), await launchFor(command, []))}`);
-  sayWhatFollows(command.opts());
+  printOut(`Hook installed: ${await installHook(absolutePath(repo ?? '.'), launchFor(command, []))}`);
+  printWhatFollows(command.opts());
   return EXIT.ok;
 }
 
 export async function hookRemove(repo: string | undefined): Promise<number> {
-  say((await removeHook(absolutePath(repo ?? '.'))) ? 'Hook removed.' : 'No hook of gemini-evolve is installed there.');
+  printOut(
+    (await removeHook(absolutePath(repo ?? '.'))) ? 'Hook removed.' : 'No hook of gemini-evolve is installed there.',
+  );
   return EXIT.ok;
 }
 
 export async function cronInstall(command: Command): Promise<number> {
   const { interval = 24 } = command.opts<TriggerFlags>();
-  const place = await timetable.install(await launchFor(command, ['--every', String(interval)]));
-  say(`Schedule installed in ${place}: every ${count(interval, 'hour')}.`);
-  sayWhatFollows(command.opts());
+  const place = await systemScheduler.install(launchFor(command, ['--every', String(interval)]));
+  printOut(`Schedule installed in ${place}: every ${count(interval, 'hour')}.`);
+  printWhatFollows(command.opts());
   return EXIT.ok;
 }
 
 export async function cronStatus(): Promise<number> {
-  const hours = await timetable.interval();
+  const hours = await systemScheduler.interval();
   const last = lastScheduledRun();
-  say(
+  printOut(
     hours
       ? `Installed: every ${count(hours, 'hour')}`
       : 'Not installed. "gemini-evolve trigger cron-install" installs it.',
   );
   if (hours || last)
-    say(`Last run: ${last ? `${new Date(last.startedAt).toISOString().slice(0, 19)}Z, ${last.result}` : 'none yet'}`);
-  if (hours) say(`Log: ${logPaths().decisions}`);
+    printOut(
+      `Last run: ${last ? `${new Date(last.startedAt).toISOString().slice(0, 19)}Z, ${last.result}` : 'none yet'}`,
+    );
+  if (hours) printOut(`Log: ${logPaths().decisions}`);
   return EXIT.ok;
 }
 
 export async function cronRemove(): Promise<number> {
-  say((await timetable.remove()) ? 'Schedule removed.' : 'No schedule is installed.');
+  printOut((await systemScheduler.remove()) ? 'Schedule removed.' : 'No schedule is installed.');
   return EXIT.ok;
 }
 
 /** `trigger run`, with every option that this command was given. */
-async function launchFor(command: Command, more: string[]): Promise<Launch> {
+function launchFor(command: Command, more: string[]): Launch {
   const flags = command.opts<TriggerFlags>();
   checkFlags(flags);
   checkType(flags.type);
@@ -93,17 +97,17 @@ function spelled(name: string, value: string | number): string {
 }
 
 function agentOf({ agentCommand = 'gemini' }: TriggerFlags): string {
-  const program = attempt(() => split(agentCommand)[0]);
+  const program = orUndefined(() => split(agentCommand)[0]);
   if (!program) throw new InputError('--agent-command has an unclosed quote. Close it.');
   return program;
 }
 
-function sayWhatFollows(flags: TriggerFlags): void {
-  say(
+function printWhatFollows(flags: TriggerFlags): void {
+  printOut(
     flags.apply
       ? 'An accepted result is written to its file, with a backup.'
       : 'An accepted result waits for "gemini-evolve apply".',
   );
-  say(`Log: ${logPaths().decisions}`);
-  for (const warning of launchWarnings(agentOf(flags))) tell(`Note: ${warning}`, 'yellow');
+  printOut(`Log: ${logPaths().decisions}`);
+  for (const warning of launchWarnings(agentOf(flags))) printErr(`Note: ${warning}`, 'yellow');
 }

@@ -1,30 +1,30 @@
-import { join } from 'node:path';
-import { absolutePath, geminiHome, statePath } from '../../core/config.ts';
+import { absolutePath, statePath } from '../../core/config.ts';
 import { EXIT, explain } from '../../core/errors.ts';
 import { onFirstSignal, outliveTerminal } from '../../core/shutdown.ts';
-import { evolve } from '../../evolve/evolve.ts';
-import { sayJson, tell } from '../../report/console.ts';
+import { projectsFolder } from '../../gemini/home.ts';
+import { evolve } from '../../jobs/evolve.ts';
+import { checkFlags, resolveOptions } from '../../jobs/options.ts';
+import { printErr, printJson } from '../../report/console.ts';
 import { discover } from '../../targets/discover.ts';
 import { targetsTouched } from '../../triggers/hook.ts';
 import { logDecision } from '../../triggers/log.ts';
 import { runRound } from '../../triggers/round.ts';
 import { isDue, recordScheduledRun } from '../../triggers/schedule.ts';
 import { watchSessions } from '../../triggers/watch.ts';
+import type { TriggerFlags } from '../flags.ts';
 import { asJson, withReport } from '../job.ts';
-import { checkFlags, resolveOptions } from '../options.ts';
 import { checkType } from '../target-type.ts';
-import type { TriggerFlags } from '../trigger-program.ts';
 
 export function watch(flags: TriggerFlags): Promise<never> {
   checkFlags(flags);
   const type = checkType(flags.type ?? 'instructions');
-  const log = (text: string) => tell(logDecision('watch', text));
+  const log = (text: string) => printErr(logDecision('watch', text));
   onFirstSignal(() => {
     log('stopped');
     process.exit(EXIT.ok);
   });
   return watchSessions({
-    folder: absolutePath(flags.dir ?? join(geminiHome(), 'tmp')),
+    folder: absolutePath(flags.dir ?? projectsFolder()),
     debounceMs: (flags.debounce ?? 60) * 1000,
     log,
     onQuiet: async () => log(`round ended: ${await round(flags, pathsOf(type), log)}`),
@@ -35,7 +35,7 @@ export async function run(flags: TriggerFlags): Promise<number> {
   const { commit, every } = flags;
   const name = commit ? 'hook' : every ? 'schedule' : 'run';
   // The hook and the schedule send stderr to the error log.
-  const log = (text: string) => (name === 'run' || process.stderr.isTTY ? tell : () => {})(logDecision(name, text));
+  const log = (text: string) => (name === 'run' || process.stderr.isTTY ? printErr : () => {})(logDecision(name, text));
   if (every && !isDue(every)) {
     log(`skipped: the last round was less than ${every} hours ago`);
     return EXIT.ok;
@@ -79,7 +79,7 @@ function round(flags: TriggerFlags, paths: string[], log: (text: string) => void
     optionsFor: (target) => resolveOptions({ ...flags, output: flags.output ?? statePath('output') }, target),
     async work(job) {
       const result = withReport(await evolve(job));
-      if (flags.json) sayJson(asJson(result));
+      if (flags.json) printJson(asJson(result));
       return result;
     },
   });

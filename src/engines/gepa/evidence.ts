@@ -1,7 +1,7 @@
 import { mean, rankBy, sum } from '../../core/lists.ts';
 import type { Task } from '../../core/task.ts';
-import type { Trial } from '../../scoring/trial.ts';
-import type { Failure } from '../rewrite-prompt.ts';
+import type { GradedTrial } from '../../grading/graded.ts';
+import type { FailedTrial } from '../rewrite-prompt.ts';
 
 /** What the train trials so far say about one demand: a check, or the judge's grade of one task. */
 interface Tally {
@@ -9,7 +9,7 @@ interface Tally {
   weight: number;
   total: number;
   /** Trials that failed it, newest first. */
-  failures: Trial[];
+  failures: GradedTrial[];
   /** How many rewrites have aimed at it. */
   tries: number;
 }
@@ -43,13 +43,13 @@ export class Evidence {
     this.#demands = parent ? parent.#demands : new Map();
   }
 
-  add(trials: Trial[], except: string[] = []): this {
+  add(trials: GradedTrial[], except: string[] = []): this {
     for (const trial of trials) {
       this.#demands.set(
         trial.task.key,
-        trial.marks.map(({ label }) => label),
+        trial.criteria.map(({ label }) => label),
       );
-      for (const { label, score, passed } of trial.marks.filter((mark) => !except.includes(mark.label))) {
+      for (const { label, score, passed } of trial.criteria.filter((mark) => !except.includes(mark.label))) {
         this.#update(label, ({ weight, total, failures }) => ({
           weight: weight + 1,
           total: total + score,
@@ -96,14 +96,14 @@ export class Evidence {
   }
 
   /** The latest failures of these demands, each demand's newest first. */
-  failuresOf(labels: string[]): Failure[] {
+  failuresOf(labels: string[]): FailedTrial[] {
     const lists = labels.map((label) => this.#tallies.get(label)?.failures ?? []);
     const trials = new Set(
       Array.from({ length: KEPT_FAILURES }, (_, age) => lists.flatMap((list) => list[age] ?? [])).flat(),
     );
     return [...trials].map((trial) => ({
       trial,
-      marks: trial.marks.filter(({ label, passed }) => !passed && labels.includes(label)),
+      criteria: trial.criteria.filter(({ label, passed }) => !passed && labels.includes(label)),
     }));
   }
 

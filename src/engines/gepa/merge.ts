@@ -1,6 +1,7 @@
 import { mergeRewrites } from '../block-merge.ts';
+import type { Candidate } from '../candidate.ts';
 import { crossOver } from '../crossover.ts';
-import type { Candidate, Search } from '../engine.ts';
+import type { Search } from '../engine.ts';
 
 /**
  * Joins two descendants of `base`: by their diffs where that works, and by a model where they clash or outgrow
@@ -15,7 +16,7 @@ export async function merge(
 ): Promise<Candidate | undefined> {
   const text = mergeRewrites(base.text, first.text, second.text);
   if (text === first.text) return first;
-  if (text && !(await search.proposer.objection(text)))
+  if (text && !search.proposer.objection(text))
     return { text, reason: 'Merged the changes above', parents: [first, second] };
   return search.remaining() > spare ? crossOver(search, first, second) : undefined;
 }

@@ -1,6 +1,7 @@
 import { rankBy } from '../../core/lists.ts';
 import type { Random } from '../../core/random.ts';
-import { type Candidate, lineage } from '../engine.ts';
+import type { Candidate } from '../candidate.ts';
+import { lineage } from '../candidate.ts';
 import { lead, valScore } from '../validation.ts';
 import type { Member } from './round.ts';
 

@@ -1,14 +1,16 @@
 import { rankBy, sum } from '../../core/lists.ts';
 import type { Task } from '../../core/task.ts';
-import { attemptsOf, measured, type Trial } from '../../scoring/trial.ts';
-import type { Candidate, Search } from '../engine.ts';
+import { requestsFor } from '../../core/trial.ts';
+import { type GradedTrial, measured } from '../../grading/graded.ts';
+import type { Candidate } from '../candidate.ts';
+import type { Search } from '../engine.ts';
 import type { Evidence } from './evidence.ts';
 
 export interface Runner {
   child: Candidate;
   /** The demands that it set out to meet. */
   aims: string[];
-  trials: Trial[];
+  trials: GradedTrial[];
 }
 
 const TASKS_PER_HEAT = 2;
@@ -27,8 +29,8 @@ export async function race(search: Search, runners: Runner[], evidence: Evidence
   const rate = evidence.rates();
   const margin = ({ trials, aims }: Runner) =>
     sum(
-      trials.flatMap(({ marks }) =>
-        marks.map(
+      trials.flatMap(({ criteria }) =>
+        criteria.map(
           ({ label, score, weight }) => (score - rate(label)) * weight * (aims.includes(label) ? 1 : SIDE_WEIGHT),
         ),
       ),
@@ -40,7 +42,7 @@ export async function race(search: Search, runners: Runner[], evidence: Evidence
 
   let field = runners;
   for (let heat = 1; heat <= HEATS && field.length; heat++) {
-    const attempts = field.flatMap((runner) => attemptsOf(runner.child.text, nextTasks(runner)));
+    const attempts = field.flatMap((runner) => requestsFor(runner.child.text, nextTasks(runner)));
     if (heat > 1 && search.remaining() - search.cost(attempts.map(({ task }) => task)) < spare) break;
     const trials = measured(await search.evaluate(attempts));
     for (const runner of field) runner.trials.push(...trials.filter(({ text }) => text === runner.child.text));

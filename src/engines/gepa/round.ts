@@ -1,5 +1,7 @@
-import { attemptsOf, measured } from '../../scoring/trial.ts';
-import type { Candidate, Search } from '../engine.ts';
+import { requestsFor } from '../../core/trial.ts';
+import { measured } from '../../grading/graded.ts';
+import type { Candidate } from '../candidate.ts';
+import type { Search } from '../engine.ts';
 import { Evidence } from './evidence.ts';
 import { merge } from './merge.ts';
 import { callsPerChild, race } from './race.ts';
@@ -29,7 +31,7 @@ export async function climb(
   const room = () => Math.floor((search.remaining() - spare) / callsPerChild(search));
   if (evidence.weaknesses().length < FEW_WEAKNESSES) {
     const tasks = evidence.tasksInDoubt(search.random.shuffled(search.train), Math.min(PROBE_TASKS, 2 * room() - 2));
-    evidence.add(measured(await search.evaluate(attemptsOf(parent.text, tasks), { fresh: true })));
+    evidence.add(measured(await search.evaluate(requestsFor(parent.text, tasks), { fresh: true })));
   }
 
   const groups = deal(evidence.weaknesses(), Math.min(MOST_CHILDREN, room()));

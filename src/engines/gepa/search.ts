@@ -1,4 +1,5 @@
-import { attemptsOf, measured } from '../../scoring/trial.ts';
+import { requestsFor } from '../../core/trial.ts';
+import { measured } from '../../grading/graded.ts';
 import { type Engine, FIRST_LOOK, type Search, type Standing } from '../engine.ts';
 import { describeBest, validate, valScore } from '../validation.ts';
 import { Evidence } from './evidence.ts';
@@ -24,7 +25,7 @@ async function* evolvePool(search: Search): AsyncIterable<Standing> {
   const { seed, cost, remaining } = search;
   const val = search.val.slice(0, Math.max(VAL_TASKS, Math.floor(remaining() / 20)));
   const patience = PATIENCE + Math.floor(remaining() / 250);
-  const firstTrials = measured(await search.evaluate(attemptsOf(seed.text, search.train.slice(0, FIRST_LOOK))));
+  const firstTrials = measured(await search.evaluate(requestsFor(seed.text, search.train.slice(0, FIRST_LOOK))));
   const pool = new Pool({ candidate: seed, evidence: new Evidence().add(firstTrials) });
   const finished = new Set<Member>();
   const admit = async (member: Member) => {

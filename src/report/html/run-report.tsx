@@ -1,7 +1,7 @@
 import { diffWords } from 'diff';
 import { mean, rankBy } from '../../core/lists.ts';
 import { count, oneLine, points } from '../../core/text.ts';
-import { type Answer, isFlaky, type Result, type TaskRow } from '../../evolve/result.ts';
+import { type Answer, isFlaky, type Result, type TaskRow } from '../../jobs/result.ts';
 import { describeCost, describeSavings, figuresOf } from '../figures.ts';
 import { IntervalChart, StepChart } from './charts.tsx';
 import { renderPage, Section, Table } from './page.tsx';
@@ -127,7 +127,7 @@ function Side({ name, answers }: { name: string; answers: Answer[] }) {
           <pre>{text}</pre>
           <ul class="soft">
             {feedback.map((line) => (
-              <li key={line} class={line.startsWith('Failed:') ? 'bad' : ''}>
+              <li key={line} class="bad">
                 {line}
               </li>
             ))}

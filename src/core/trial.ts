@@ -1,0 +1,46 @@
+import type { Task } from './task.ts';
+import { fingerprint } from './text.ts';
+import type { Transcript } from './transcript.ts';
+
+/** What the agent may do in a trial, besides reading. */
+export interface ToolAccess {
+  mode: 'plan' | 'default';
+  edit: boolean;
+  /** The tools of `--allow-tool`. */
+  extra: string[];
+}
+
+/** A text to try on a task. Null is the set-up without the target. */
+export interface TrialRequest {
+  text: string | null;
+  task: Task;
+}
+
+/** Everything that decides what the agent is given. Two trials with one hash are the same trial. */
+export interface Trial extends TrialRequest {
+  tools: ToolAccess;
+  /** Whether tool calls are recorded. */
+  trace: boolean;
+  model: string;
+  /** A hash of the files that the agent can see, imports included, and of how the text reaches it. */
+  workspace: string;
+  /** Tells repeats of the same trial apart, from 0. */
+  sample: number;
+}
+
+export interface FinishedTrial extends Trial {
+  transcript: Transcript;
+}
+
+export function trialHash({ text, task, tools, trace, model, workspace, sample }: Trial): string {
+  return fingerprint([text, task.key, tools, trace, model, workspace, sample]);
+}
+
+export function requestsFor(text: string | null, tasks: Task[]): TrialRequest[] {
+  return tasks.map((task) => ({ text, task }));
+}
+
+/** For every prompt that must know what a trial allows. */
+export function describeAccess({ edit }: ToolAccess): string {
+  return `In these trials the agent gets one message with no follow-up. It can read ${edit ? 'and change files' : 'files but not change them'}, and has no shell and no network, so it can only say which commands it would run.`;
+}

@@ -1,0 +1,62 @@
+import { homedir } from 'node:os';
+import { basename, dirname, join, relative } from 'node:path';
+import { ancestors, findGitRoot, isWithin, realPath } from '../core/paths.ts';
+import { geminiHome, userHome } from './home.ts';
+
+export const CONFIG_FOLDERS = ['.gemini', '.agents'];
+
+/** Where Gemini CLI has to run to load a file. Both are unset for a file of the user's own home. */
+export interface Place {
+  root?: string;
+  cwd?: string;
+}
+
+export function userConfigFolders(): string[] {
+  return [geminiHome(), join(userHome(), '.agents')];
+}
+
+/** The user's, then the project's: the order in which the CLI reads them. */
+export function configFolders({ cwd }: Place): string[] {
+  return [...userConfigFolders(), ...CONFIG_FOLDERS.flatMap((name) => (cwd ? join(cwd, name) : []))];
+}
+
+export function locate(path: string): Place {
+  if (userConfigFolders().some((folder) => isWithin(folder, path))) return {};
+  const folder = dirname(path);
+  const gitRoot = findGitRoot(folder);
+  // A home kept in git does not make one project of all that lies in it.
+  const top = gitRoot && !holdsHome(gitRoot) ? gitRoot : undefined;
+  const config = ancestors(folder, top).find((above) => CONFIG_FOLDERS.includes(basename(above)) && above !== top);
+  const cwd = config ? dirname(config) : folder;
+  return { root: top ?? cwd, cwd };
+}
+
+export function holdsHome(folder: string): boolean {
+  return [homedir(), userHome()].some((home) => isWithin(realPath(folder), realPath(home)));
+}
+
+/** The overlay mirrors the user's home. The project lies inside it, so no search for files leaves it upwards. */
+export function workspacePath({ root }: Place): string {
+  return join('workspace', basename(root ?? '') || 'empty');
+}
+
+export function overlayCwd(place: Place): string {
+  return join(workspacePath(place), place.root && place.cwd ? relative(place.root, place.cwd) : '');
+}
+
+/** Where a real file stands in the overlay; undefined if it has no place there. */
+export function overlayPath(place: Place, path: string): string | undefined {
+  if (isWithin(geminiHome(), path)) return join('.gemini', relative(geminiHome(), path));
+  if (place.root && isWithin(place.root, path)) return join(workspacePath(place), relative(place.root, path));
+  return isWithin(userHome(), path) ? relative(userHome(), path) : undefined;
+}
+
+/** Overlay files for `Staging`, from real paths. */
+export function staged(place: Place, files: [path: string, content: string | null][]): Record<string, string | null> {
+  return Object.fromEntries(
+    files.flatMap(([path, content]) => {
+      const at = overlayPath(place, path);
+      return at ? [[at, content]] : [];
+    }),
+  );
+}

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { MeasureError, orUndefined, ServiceStop } from '../core/errors.ts';
+import { realPath } from '../core/paths.ts';
+import { findProgram, runProcess } from '../core/process.ts';
+import { makeScratch } from '../core/scratch.ts';
+import { oneLine } from '../core/text.ts';
+import { overlayEnvironment } from './environment.ts';
+import { WORKING_LOGINS } from './errors.ts';
+
+/** The oldest version that the isolation of trials was tested on. */
+const OLDEST = '0.38.2';
+const INSTALL = '"npm install -g @google/gemini-cli@latest"';
+
+export function findGemini(): string {
+  const program = findProgram('gemini');
+  if (!program)
+    throw new ServiceStop(`gemini CLI not found on PATH. Install it with ${INSTALL}. ${WORKING_LOGINS}`, true);
+  // Asking the CLI takes over a second. Where this finds no manifest, one that is too old still fails on our flags.
+  const manifest = orUndefined(() =>
+    JSON.parse(readFileSync(join(dirname(realPath(program)), '..', 'package.json'), 'utf8')),
+  );
+  if (manifest?.name === '@google/gemini-cli') refuseOld(manifest.version);
+  return program;
+}
+
+/** Throws if the CLI does not start or is too old. */
+export async function versionOf(program: string): Promise<string> {
+  const { path, remove } = makeScratch();
+  const env = overlayEnvironment(process.env, { home: path, tmp: path });
+  const { stdout, stderr } = await runProcess(program, ['--version'], { cwd: path, env, timeoutMs: 60_000 });
+  remove();
+  const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
+  if (!version)
+    throw new MeasureError(`${program} does not tell its version: ${oneLine(stderr || stdout)}. Run ${INSTALL}.`);
+  refuseOld(version);
+  return version;
+}
+
+function refuseOld(version: string): void {
+  if (version.localeCompare(OLDEST, 'en', { numeric: true }) >= 0) return;
+  throw new ServiceStop(
+    `Gemini CLI ${version} is older than ${OLDEST}, and may not obey the policy that keeps trials harmless. Run ${INSTALL}.`,
+    true,
+  );
+}

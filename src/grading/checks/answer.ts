@@ -1,0 +1,52 @@
+import { orUndefined } from '../../core/errors.ts';
+import { wordCount } from '../../core/words.ts';
+import { type CheckType, shown } from './check-type.ts';
+import { matches, regexProblem } from './regex.ts';
+
+function literal(name: string, verb: string, holds: (answer: string, value: string) => boolean): CheckType {
+  return {
+    name,
+    value: 'literal',
+    looksAt: 'answer',
+    usage: `${name}: the answer must ${verb} the value`,
+    claim: (check) => `${verb} ${shown(check)}`,
+    test: ({ value = '' }, { answer }) => ({ passed: holds(answer, value) }),
+  };
+}
+
+export const answerChecks: CheckType[] = [
+  literal('equals', 'be exactly', (answer, value) => answer.trim() === value.trim()),
+  literal('contains', 'contain', (answer, value) => answer.includes(value)),
+  literal('icontains', 'contain, in any letter case,', (answer, value) =>
+    answer.toLowerCase().includes(value.toLowerCase()),
+  ),
+  literal('starts-with', 'start with', (answer, value) => answer.trimStart().startsWith(value)),
+  {
+    name: 'regex',
+    value: 'other',
+    looksAt: 'answer',
+    usage: 'regex: a JavaScript pattern that must match somewhere; it may start with (?i) or (?m)',
+    claim: ({ value }) => `match /${value}/`,
+    problem: ({ value }) => regexProblem(value),
+    test: ({ value = '' }, { answer }) => ({ passed: matches(value, answer) }),
+  },
+  {
+    name: 'is-json',
+    value: 'none',
+    looksAt: 'answer',
+    usage: 'is-json: no value; the whole answer must be JSON, with no fence',
+    claim: () => 'be valid JSON and nothing else',
+    test: (_, { answer }) => ({ passed: orUndefined(() => JSON.parse(answer)) !== undefined }),
+  },
+  {
+    name: 'max-words',
+    value: 'limit',
+    looksAt: 'answer',
+    usage: 'max-words: the value is the most words allowed',
+    claim: ({ value }) => `have at most ${value} words`,
+    test({ value }, { answer }) {
+      const length = wordCount(answer);
+      return { passed: length <= Number(value), detail: `It has ${length}.` };
+    },
+  },
+];

@@ -1,0 +1,60 @@
+import { InputError } from '../../core/errors.ts';
+import type { Check } from '../../core/task.ts';
+import type { Transcript } from '../../core/transcript.ts';
+import { answerChecks } from './answer.ts';
+import type { CheckType, Observation } from './check-type.ts';
+import { traceChecks } from './trace.ts';
+import { workspaceChecks } from './workspace.ts';
+
+export const CHECK_TYPES: CheckType[] = [...answerChecks, ...traceChecks, ...workspaceChecks];
+
+export function isNegated({ type }: Check): boolean {
+  return type.startsWith('not-');
+}
+
+export function typeOf(check: Check): CheckType {
+  const type = findType(check);
+  if (!type) throw new InputError(`Unknown check type "${check.type}".`);
+  return type;
+}
+
+export function checkProblem(check: Check): string | undefined {
+  const type = findType(check);
+  if (!type) {
+    return `unknown check type "${check.type}"; use ${CHECK_TYPES.map(({ name }) => name).join(', ')}, or one of them with "not-" in front`;
+  }
+  if (type.value !== 'none' && !check.value) return `the ${check.type} check needs a value`;
+  if (type.value === 'none' && check.value) return `the ${check.type} check takes no value`;
+  if (type.value === 'limit' && !/^\d+$/.test(check.value ?? ''))
+    return `the ${check.type} check needs a whole number, not "${check.value}"`;
+  const problem = type.problem?.(check);
+  return problem && `in the ${check.type} check: ${problem}`;
+}
+
+/** Whether an answer that refuses the task would pass. */
+export function passesOnRefusal(check: Check): boolean {
+  return isNegated(check) !== (typeOf(check).value === 'limit');
+}
+
+/** Lets a check look at the project as the trial left it. */
+export type Inspect = (check: Check, look: (folder: string) => Promise<Observation>) => Promise<Observation>;
+
+export async function runCheck(
+  check: Check,
+  transcript: Transcript,
+  inspect: Inspect,
+): Promise<{ passed: boolean; feedback: string }> {
+  const type = typeOf(check);
+  const found =
+    'test' in type ? type.test(check, transcript) : await inspect(check, (folder) => type.inspect(check, folder));
+  const passed = !found.foundNothing && found.passed !== isNegated(check);
+  const wanted = `${type.looksAt === 'answer' ? 'answer' : 'agent'} should ${isNegated(check) ? 'not ' : ''}${type.claim(check)}`;
+  return {
+    passed,
+    feedback: passed ? `Passed: the ${wanted}.` : `Failed: the ${wanted}. ${found.detail ?? ''}`.trim(),
+  };
+}
+
+function findType({ type }: Check): CheckType | undefined {
+  return CHECK_TYPES.find(({ name }) => type === name || type === `not-${name}`);
+}

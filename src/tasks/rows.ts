@@ -1,0 +1,191 @@
+import { z } from 'zod';
+import { groupBy, uniqueBy } from '../core/lists.ts';
+import { FORMAT } from '../core/stored.ts';
+import type { Task } from '../core/task.ts';
+import { fingerprint } from '../core/text.ts';
+import { withNewlines } from '../core/text-file.ts';
+
+/** What the target, the agent and the flags ask of a task. */
+export interface TaskRequirements {
+  /** Why the task cannot be run, if it cannot. */
+  problem(task: Task): string | undefined;
+  /** A generated task without the demands that are unfair or cannot be measured. */
+  trim(task: Task): Task;
+}
+
+const MAX_INPUT = 200_000;
+
+const text = z
+  .union([z.string(), z.number(), z.boolean()], 'must be text')
+  .transform((value) => withNewlines(String(value)));
+const trimmed = text.transform((value) => value.trim());
+const keyword = trimmed.transform((value) => value.toLowerCase());
+const flag = keyword.pipe(
+  z.stringbool({
+    truthy: ['true', 'yes', 'y', '1', 'x'],
+    falsy: ['false', 'no', 'n', '0'],
+    error: 'must be true or false',
+  }),
+);
+const textMap = z.record(z.string(), text, 'must map names to text');
+const SPLITS = { train: 'train', val: 'val', validation: 'val', holdout: 'holdout', test: 'holdout' } as const;
+
+const check = z.preprocess(
+  (value) => (typeof value === 'string' ? shortCheck(value) : tidyKeys(value)),
+  z.object(
+    {
+      type: keyword.transform((type) => type.replaceAll('_', '-')),
+      value: text.optional(),
+      path: trimmed.optional(),
+      args: text.optional(),
+      timeout: z.coerce
+        .number('must be seconds')
+        .positive('must be seconds')
+        .max(3600, 'must be at most 3600')
+        .optional(),
+    },
+    'must be like {"type": "contains", "value": "…"}',
+  ),
+);
+
+const row = z.object(
+  {
+    task_input: z
+      .unknown()
+      .refine((value) => value !== undefined, 'is missing')
+      .pipe(trimmed.pipe(z.string().min(1, 'is empty').max(MAX_INPUT, 'is over 200,000 characters'))),
+    expected_behavior: z
+      .union([trimmed, z.array(trimmed).transform((lines) => lines.join('\n'))], 'must be text')
+      .optional(),
+    checks: z.preprocess((value) => [value].flat(), z.array(check)).optional(),
+    id: trimmed.optional(),
+    source: keyword.optional(),
+    split: keyword
+      .pipe(z.enum(Object.keys(SPLITS) as (keyof typeof SPLITS)[], 'must be train, val or holdout'))
+      .optional(),
+    must_pass: flag.optional(),
+    should_activate: flag.optional(),
+    shell: textMap.optional(),
+    files: textMap.optional(),
+    format_version: z.coerce.number().max(FORMAT, 'is from a later release; upgrade gemini-evolve').optional(),
+  },
+  'must be an object with "task_input"',
+);
+
+export const ROW_FIELDS = Object.keys(row.shape);
+
+/** `Task Input`, `taskInput` and `TASK-INPUT` all name `task_input`. */
+export function fieldName(key: string): string {
+  if (key === 'type' || key === 'value' || ROW_FIELDS.includes(key)) return key;
+  const name = key
+    .trim()
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .replace(/[\s-]+/g, '_');
+  return name.replace('behaviour', 'behavior').replace(/^(?:assert|check)$/, 'checks');
+}
+
+/** A task, or why the row is none. */
+export function readRow(raw: unknown, defaultSource: string): Task | string {
+  const { data, error } = row.safeParse(tidyKeys(raw));
+  if (!data) {
+    const { path = [], message } = error.issues[0] ?? {};
+    return `${path.length ? `"${path.join('.')}"` : 'the row'} ${message}`;
+  }
+  const {
+    task_input: input,
+    expected_behavior: expected,
+    checks = [],
+    should_activate: shouldActivate,
+    shell,
+    files,
+  } = data;
+  if (!expected && !checks.length && shouldActivate === undefined)
+    return 'the row needs "expected_behavior", "checks" or both';
+  return {
+    key: fingerprint([input, shell, files]),
+    id: data.id,
+    input,
+    expected: expected || undefined,
+    checks,
+    source: data.source ?? defaultSource,
+    split: data.split && SPLITS[data.split],
+    mustPass: data.must_pass ?? false,
+    shell,
+    files,
+    shouldActivate,
+  };
+}
+
+/** A row that a model wrote, without the fields that only a user may set; undefined if it is of no use. */
+export function readGeneratedRow(
+  raw: unknown,
+  source: 'synthetic' | 'session',
+  rules: TaskRequirements,
+): Task | undefined {
+  const read = readRow({ ...(raw as object), id: undefined, split: undefined, must_pass: undefined, source }, source);
+  if (typeof read === 'string') return undefined;
+  const task = rules.trim(read);
+  const canBeScored = task.expected || task.checks.length || task.shouldActivate !== undefined;
+  return canBeScored && !rules.problem(task) ? task : undefined;
+}
+
+/** JSON lines that read back as a golden set. */
+export function writeRows(tasks: Task[]): string {
+  return tasks.map((task) => `${JSON.stringify(rowOf(task))}\n`).join('');
+}
+
+export function rowOf(task: Task): object {
+  return {
+    id: task.id,
+    task_input: task.input,
+    expected_behavior: task.expected,
+    checks: task.checks.length ? task.checks : undefined,
+    should_activate: task.shouldActivate,
+    shell: task.shell,
+    files: task.files,
+    must_pass: task.mustPass || undefined,
+    source: task.source,
+    split: task.split,
+    format_version: FORMAT,
+  };
+}
+
+/** Rows that give the agent the same become one, with all that each of them demands. */
+export function mergeDuplicates(tasks: Task[]): Task[] {
+  return [...groupBy(tasks, ({ key }) => key).values()].map((same) => {
+    const [first] = same as [Task];
+    if (same.length === 1) return first;
+    return {
+      ...first,
+      expected: [...new Set(same.flatMap(({ expected }) => expected ?? []))].join('\n') || undefined,
+      checks: uniqueBy(
+        same.flatMap(({ checks }) => checks),
+        (check) => JSON.stringify(check),
+      ),
+      mustPass: same.some(({ mustPass }) => mustPass),
+      split: same.find(({ split }) => split)?.split,
+      shouldActivate: same.find(({ shouldActivate }) => shouldActivate !== undefined)?.shouldActivate,
+    };
+  });
+}
+
+/** promptfoo's short form: `type: value`, a type alone, or a text that the answer must equal. */
+function shortCheck(cell: string): object {
+  const [, type, value] =
+    /^([a-z][a-z_-]*) *:([\s\S]*)$/i.exec(cell.trim()) ?? /^((?:not-)?is-[a-z]+)$/i.exec(cell.trim()) ?? [];
+  return type ? { type, value: value?.trim() || undefined } : { type: 'equals', value: cell };
+}
+
+/** Field names in one spelling; a blank field counts as missing. */
+function tidyKeys(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  const fields = Object.entries(value);
+  // Most rows are tidy already, and need no copy.
+  if (fields.every(([key, field]) => isFilled(field) && fieldName(key) === key)) return value;
+  return Object.fromEntries(fields.flatMap(([key, field]) => (isFilled(field) ? [[fieldName(key), field]] : [])));
+}
+
+function isFilled(field: unknown): boolean {
+  return field !== null && field !== '';
+}

@@ -1,0 +1,57 @@
+import { historyOf, stateIn } from '../apply/apply.ts';
+import { usersText } from '../apply/history.ts';
+import { realPath } from '../core/paths.ts';
+import { byteSize, sha256 } from '../core/text.ts';
+import type { Options } from '../jobs/options.ts';
+import { storedOptions } from '../jobs/run.ts';
+import { hasFolder, listRuns, type Run, reloadRun } from '../runs/store.ts';
+import type { Target } from '../targets/target.ts';
+
+/** Trying again and again would defeat the gate, so one text gets this many tries, which share its 5%. */
+export const TRIES = 3;
+/** A schedule as long as the cooldown must not miss every other turn by a few seconds. */
+const COOLDOWN_SLACK = 0.98;
+
+export type Decision = { skip: string } | { options: Options; resume?: Run; about: string };
+
+interface Rules {
+  cooldownSeconds: number;
+  /** The trigger was set off by a change to the file, which may have been our own. */
+  becauseItChanged: boolean;
+}
+
+/** When a target last had an unattended run; 0 if never. */
+export function lastRunAt(path: string): number {
+  return Math.max(0, ...listRuns(path).flatMap(({ unattended, activeAt }) => (unattended ? activeAt : [])));
+}
+
+/** Decides from a target's past runs and applies what an unattended trigger may do with it now. */
+export function decide(target: Target, options: Options, { cooldownSeconds, becauseItChanged }: Rules): Decision {
+  const hash = sha256(target.file.bytes);
+  const history = historyOf(realPath(target.path));
+  if (becauseItChanged && history.at(-1)?.afterHash === hash) return { skip: 'gemini-evolve wrote this text itself' };
+
+  const runs = listRuns(target.path).filter(({ job, end }) => job === 'evolve' && end?.outcome !== 'dry run');
+  const latest = runs[0]?.baselineHash === hash && hasFolder(runs[0]) ? reloadRun(runs[0]) : undefined;
+  if (latest?.end?.outcome === 'accepted' && stateIn(history, latest) === 'no') {
+    return { skip: `an accepted result waits for "gemini-evolve apply ${latest.id}"` };
+  }
+  if (latest?.unattended && !latest.end) {
+    const stored = storedOptions(latest);
+    // Each trigger runs only the agent, and takes only the risks, that it was installed with.
+    const risks = ({ agentCommand, allowEdits, allowTools, dryRun }: Options) =>
+      JSON.stringify([agentCommand, allowEdits, allowTools, dryRun]);
+    if (risks(stored) === risks(options))
+      return { options: { ...stored, apply: options.apply }, resume: latest, about: `resuming ${latest.id}` };
+  }
+
+  const user = usersText(history, { hash, size: byteSize(target.file.text) });
+  const streak = runs.findIndex(({ unattended, userHash }) => !unattended || userHash !== user.hash);
+  const tries = streak < 0 ? runs.length : streak;
+  if (tries >= TRIES)
+    return { skip: `its ${TRIES} unattended tries are used; an edit or a manual evolve starts afresh` };
+  const readyAt = lastRunAt(target.path) + cooldownSeconds * 1000 * COOLDOWN_SLACK;
+  if (Date.now() < readyAt) return { skip: `cooling down until ${new Date(readyAt).toISOString().slice(0, 16)}Z` };
+  const unattended = { userHash: user.hash, growthBase: user.size, share: 1 / TRIES };
+  return { options: { ...options, unattended }, about: `starting try ${tries + 1} of ${TRIES}` };
+}
