@@ -1,5 +1,5 @@
 import { jsonrepair } from 'jsonrepair';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { orUndefined } from '../core/errors.ts';
 
 export const ROLE_LINE = 'gemini-evolve role: ';
@@ -10,7 +10,7 @@ const MOST_VALUES = 1000;
 const MAX_REPAIRED = 100_000;
 
 const TAGS =
-  'current_text|new_text|other_text|imported_text|project_files|case|task|expected|answer|feedback|trace|diff|request|follow_up|edits|edit|find|replace';
+  'current_text|new_text|other_text|imported_text|project_files|excerpt|rules|case|task|expected|answer|feedback|trace|diff|request|follow_up|edits|edit|find|replace';
 const ANY_TAG = new RegExp(`<(\\\\*/?(?:${TAGS})>)`, 'g');
 const ESCAPED_TAG = new RegExp(`<\\\\(\\\\*/?(?:${TAGS})>)`, 'g');
 
@@ -57,4 +57,30 @@ function endOfValue(text: string, start: number): number | undefined {
     else if (!inString && (char === '}' || char === ']') && --depth === 0) return at + 1;
   }
   return undefined;
+}
+
+/** A list of such items, also where a model wrapped it in an object. Items that do not fit are passed over. */
+export function readJsonList<T>(reply: string, item: z.ZodType<T>): T[] | undefined {
+  const list = z.unknown().transform((value, context) => {
+    const wrapped =
+      Array.isArray(value) || item.safeParse(value).success
+        ? undefined
+        : Object.values(value ?? {}).find(Array.isArray);
+    const given: unknown[] = wrapped ?? [value].flat();
+    const items = given.flatMap((one) => item.safeParse(one).data ?? []);
+    if (given.length && !items.length) context.addIssue('no item fits');
+    return items;
+  });
+  // An empty list counts only as the whole reply: in prose, "[]" is an aside.
+  const isEmpty = /^\W{0,20}(?:json)?\s{0,9}\[\s{0,9}\]\W{0,20}$/.test(reply);
+  return isEmpty
+    ? []
+    : readJson(
+        reply,
+        list.refine(({ length }) => length > 0),
+      );
+}
+
+export function numbered(lines: string[]): string {
+  return lines.map((line, at) => `${at + 1}. ${line}`).join('\n');
 }

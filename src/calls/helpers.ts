@@ -24,6 +24,7 @@ export type Ask = <T>(
   role: HelperRole,
   prompt: string,
   read: (reply: string) => T | undefined,
+  isOptional?: boolean,
 ) => Promise<T | undefined>;
 
 /** A run can do without any one rewrite. It cannot do without a grade or an audit. */
@@ -33,6 +34,7 @@ export function helperAsker(scheduler: Scheduler, models: Models): (budget: Budg
   const mutator = { name: models.mutator, isDefault: false };
   const { dataset, judge, reflection } = models;
   const choices = {
+    rules: judge,
     dataset,
     rubric: dataset,
     mutate: mutator,
@@ -43,19 +45,20 @@ export function helperAsker(scheduler: Scheduler, models: Models): (budget: Budg
     doctor: mutator,
   };
   const timesAsked = counter();
-  return (budget) => async (role, body, read) => {
-    const { name: model, isDefault } = choices[role];
-    const prompt = `${ROLE_LINE}${role}\n\n${body}`;
-    const hash = fingerprint(prompt);
-    const readOnce = memoized(read);
-    const call: Call = {
-      key: `${hash}.${timesAsked(hash)}`,
-      role,
-      request: { model, prompt },
-      fallbackModel: isDefault ? models.mutator : undefined,
-      reply: { isReadable: (answer) => readOnce(answer) !== undefined, needed: !OPTIONAL_ROLES.includes(role) },
+  return (budget) =>
+    async (role, body, read, isOptional = OPTIONAL_ROLES.includes(role)) => {
+      const { name: model, isDefault } = choices[role];
+      const prompt = `${ROLE_LINE}${role}\n\n${body}`;
+      const hash = fingerprint(prompt);
+      const readOnce = memoized(read);
+      const call: Call = {
+        key: `${hash}.${timesAsked(hash)}`,
+        role,
+        request: { model, prompt },
+        fallbackModel: isDefault ? models.mutator : undefined,
+        reply: { isReadable: (answer) => readOnce(answer) !== undefined, needed: !isOptional },
+      };
+      const [transcript] = await scheduler.run([call], budget);
+      return transcript?.stop === 'done' ? readOnce(transcript.answer) : undefined;
     };
-    const [transcript] = await scheduler.run([call], budget);
-    return transcript?.stop === 'done' ? readOnce(transcript.answer) : undefined;
-  };
 }

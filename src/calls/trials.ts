@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { counter } from '../core/lists.ts';
 import type { Task } from '../core/task.ts';
 import type { Transcript } from '../core/transcript.ts';
-import type { FinishedTrial, ToolAccess, Trial, TrialRequest } from '../core/trial.ts';
+import type { FinishedTrial, ToolAccess, Trial, TrialRequest, Version } from '../core/trial.ts';
 import { trialHash } from '../core/trial.ts';
-import { overlayCwd } from '../gemini/place.ts';
+import { overlayCwd, staged } from '../gemini/place.ts';
 import type { Staging, Target } from '../targets/target.ts';
 import type { Budget } from './budget.ts';
 import type { Scheduler } from './scheduler.ts';
@@ -17,6 +17,8 @@ export interface TrialSettings {
   workspace: string;
   /** False puts the text in the prompt instead of in its file. */
   deployMode: boolean;
+  /** The version that others are compared with. */
+  original: Version;
   needsTrace(task: Task): boolean;
   /** An answer that was paid for before, outside this run's own calls. */
   earlierAnswer(trial: Trial, role: Role): Transcript | undefined;
@@ -38,11 +40,12 @@ export class TrialRunner {
     const trials = requests.map((request) => this.#trialOf(request));
     const transcripts = new Map(trials.map((trial) => [trial, this.#settings.earlierAnswer(trial, role)]));
     const open = trials.filter((trial) => !transcripts.get(trial));
+    const { original } = this.#settings;
     const calls = open.map((trial) => ({
       key: trialHash(trial),
       role,
       request: { model: trial.model, trial: { ...this.stage(trial), tools: trial.tools, trace: trial.trace } },
-      isControl: trial.text === this.#settings.target.text,
+      isControl: trial.text === original.text && trial.imports === original.imports,
     }));
     const answers = await this.#scheduler.run(calls, budget);
     for (const [at, trial] of open.entries()) transcripts.set(trial, answers[at]);
@@ -50,13 +53,16 @@ export class TrialRunner {
   }
 
   /** The files and the prompt that put a text and a task before the agent. */
-  stage({ text, task }: TrialRequest): Staging {
+  stage({ text, imports = {}, task }: TrialRequest): Staging {
     const { target, deployMode } = this.#settings;
     const inPrompt = !deployMode && text !== null;
     const staging = inPrompt
       ? { ...target.stage(null, task), prompt: target.inline(text, task) }
       : target.stage(text, task);
-    return { ...staging, files: { ...rowFiles(target, task), ...staging.files } };
+    return {
+      ...staging,
+      files: { ...rowFiles(target, task), ...staged(target.place, Object.entries(imports)), ...staging.files },
+    };
   }
 
   #trialOf(request: TrialRequest): Trial {

@@ -56,7 +56,7 @@ export function withSearchFlags(command: Command): Command {
     )
     .option(
       '--min-improvement <percent>',
-      `of the baseline's holdout score (${DEFAULTS.minImprovement})`,
+      `of the mended rules' old score (${DEFAULTS.minImprovement})`,
       percent(10_000),
     )
     .option('--max-loss <points>', `the most that --goal shrink may lose (${DEFAULTS.maxLoss})`, percent(100));
@@ -73,7 +73,7 @@ export function withTrialFlags(command: Command): Command {
       ]),
     )
     .option('--eval-dataset <file>', 'your own tasks: JSONL, JSON, YAML, CSV or TSV', text)
-    .option('--dataset-size <n>', `how many tasks to generate or mine (${DEFAULTS.datasetSize})`, wholeNumber(1, 1000))
+    .option('--dataset-size <n>', 'how many tasks to generate or mine (four for each rule)', wholeNumber(1, 1000))
     .option('--llm-judge', 'have the judge grade rows with checks too')
     .option('--no-llm-judge', 'grade rows without checks by keyword overlap')
     .optionsGroup('Trials:')
@@ -93,7 +93,7 @@ export function withTrialFlags(command: Command): Command {
       text,
     )
     .optionsGroup('Calls and output:')
-    .option('--max-calls <n>', 'cap on all calls, retries included', wholeNumber(1, 10_000_000))
+    .option('--max-calls <n>', 'cap on the calls that you pay for; --resume can raise it', wholeNumber(1, 10_000_000))
     .option('--concurrency <n>', `calls at once (${DEFAULTS.concurrency})`, wholeNumber(1, 64))
     .option('--timeout <seconds>', `for one call (${DEFAULTS.timeout})`, seconds(0.1))
     .option('--seed <n>', 'for the random choices of the search (a new one each run)', wholeNumber(0, 2 ** 32))

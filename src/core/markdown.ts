@@ -22,3 +22,28 @@ export function blockStarts(text: string): Set<number> {
   }
   return starts;
 }
+
+const inlineParser = new MarkdownIt({ html: true });
+
+/** What stands between backticks in the running text, with its line from 1. Fenced code is not part of it. */
+export function codeSpans(text: string): { code: string; line: number }[] {
+  const lines = text.split('\n');
+  let first = 0;
+  return inlineParser.parse(text, {}).flatMap(({ map, children }) => {
+    // The cells of a table have no lines of their own, but follow their row.
+    first = map?.[0] ?? first;
+    const own = children ? lines.slice(first, map?.[1] ?? first + 1) : [];
+    return (children ?? [])
+      .filter(({ type }) => type === 'code_inline')
+      .map(({ content }) => ({
+        code: content,
+        line:
+          first +
+          1 +
+          Math.max(
+            0,
+            own.findIndex((line) => line.includes(`\`${content}`)),
+          ),
+      }));
+  });
+}

@@ -19,6 +19,10 @@ export interface Task {
   input: string;
   expected?: string;
   checks: Check[];
+  /** The rules that it tests. */
+  rules: string[];
+  /** For a row that names no rule: the rule behind each thing that it expects, by `expectationKey`. */
+  ruleOf?: Record<string, string>;
   source: string;
   split?: Split;
   mustPass: boolean;
@@ -27,6 +31,13 @@ export interface Task {
   /** Files laid into the trial's workspace. */
   files?: Record<string, string>;
   shouldActivate?: boolean;
+}
+
+/** The same for the same check, or the same expected behaviour, in whichever row it stands. */
+export function expectationKey(expected: Check | string): string {
+  return JSON.stringify(
+    typeof expected === 'string' ? expected : [expected.type, expected.value, expected.path, expected.args],
+  );
 }
 
 export function isGenerated(task: Task): boolean {

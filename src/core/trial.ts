@@ -10,9 +10,14 @@ export interface ToolAccess {
   extra: string[];
 }
 
-/** A text to try on a task. Null is the set-up without the target. */
-export interface TrialRequest {
+/** A text under test. Null is the set-up without the target. */
+export interface Version {
   text: string | null;
+  /** The files that it imports, by real path, where they differ from those on disk. */
+  imports?: Record<string, string>;
+}
+
+export interface TrialRequest extends Version {
   task: Task;
 }
 
@@ -32,12 +37,12 @@ export interface FinishedTrial extends Trial {
   transcript: Transcript;
 }
 
-export function trialHash({ text, task, tools, trace, model, workspace, sample }: Trial): string {
-  return fingerprint([text, task.key, tools, trace, model, workspace, sample]);
+export function trialHash({ text, imports, task, tools, trace, model, workspace, sample }: Trial): string {
+  return fingerprint([text, imports, task.key, tools, trace, model, workspace, sample]);
 }
 
-export function requestsFor(text: string | null, tasks: Task[]): TrialRequest[] {
-  return tasks.map((task) => ({ text, task }));
+export function requestsFor(version: Version, tasks: Task[]): TrialRequest[] {
+  return tasks.map((task) => ({ ...version, task }));
 }
 
 /** For every prompt that must know what a trial allows. */

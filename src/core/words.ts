@@ -27,3 +27,13 @@ function segments(run: string): string[] {
     .flatMap((piece) => [...(segmenter?.segment(piece) ?? [])])
     .flatMap(({ segment, isWordLike }) => (isWordLike ? segment : []));
 }
+
+/** The share of their words that two texts have in common, from 0 to 1. */
+export function likeness(one: Set<string>, other: Set<string>): number {
+  const shared = [...one].filter((word) => other.has(word)).length;
+  return shared / Math.max(1, one.size + other.size - shared);
+}
+
+export function wordSet(text: string): Set<string> {
+  return new Set(words(text));
+}

@@ -6,6 +6,8 @@ import { words } from '../core/words.ts';
 export interface Block {
   gap: string;
   body: string;
+  /** Where the body starts in its text, from 1. */
+  line: number;
 }
 
 /** What became of one block of a text in a rewrite of it. */
@@ -31,7 +33,7 @@ export function toBlocks(text: string): Block[] {
       continue;
     }
     if (last && !starts.has(at)) last.body += `\n${gap}${line}`;
-    else blocks.push({ gap, body: line });
+    else blocks.push({ gap, body: line, line: at + 1 });
     gap = '';
   }
   return blocks;

@@ -1,9 +1,32 @@
+import type { Budget } from '../calls/budget.ts';
+import type { Ask } from '../calls/helpers.ts';
 import type { Random } from '../core/random.ts';
+import type { Rule } from '../core/rule.ts';
 import type { Task } from '../core/task.ts';
-import type { TrialRequest } from '../core/trial.ts';
-import type { GradedTrial } from '../grading/graded.ts';
-import type { Candidate } from './candidate.ts';
-import type { Proposer } from './proposer.ts';
+import type { Evaluator, GradedTrial } from '../grading/graded.ts';
+import { isBroken, tally } from '../grading/tally.ts';
+import { blocksChanged } from './merge.ts';
+import type { RewriteOrder, TextGuide } from './rewrite-prompt.ts';
+import { rewritePrompt } from './rewrite-prompt.ts';
+import type { Rewrite } from './rewrite-reply.ts';
+import { readRewrite } from './rewrite-reply.ts';
+
+/** One change to the text, with the rules that it is for. */
+export interface Change {
+  rules: string[];
+  why: string;
+  removed: string[];
+  added: string[];
+  /** Why it is not in the result, if it is not. */
+  leftOut?: string;
+}
+
+export interface Candidate {
+  text: string;
+  /** The broken rules that it claims to mend. The proof tests these. */
+  mended: string[];
+  changes: Change[];
+}
 
 export interface EngineOptions {
   generations: number;
@@ -12,43 +35,54 @@ export interface EngineOptions {
 
 /** All that an engine gets: never the holdout, the file system or the console. */
 export interface Search {
-  seed: Candidate;
-  train: Task[];
-  val: Task[];
-  proposer: Proposer;
-  /** A trial that was made before is not made again, unless `fresh` asks for it. */
-  evaluate(requests: TrialRequest[], options?: { fresh?: boolean }): Promise<(GradedTrial | undefined)[]>;
+  original: string;
+  /** The rules that were surveyed, and the survey's trials. */
+  rules: Rule[];
+  surveyed: GradedTrial[];
+  /** The train and val tasks. */
+  tasks: Task[];
+  /** One call. Undefined if the reply is of no use or changes nothing. */
+  propose(order: RewriteOrder): Promise<Rewrite | undefined>;
+  /** Why a text fails the static gates, if it does. Such a text gets no trial. */
+  objection(text: string): string | undefined;
+  /** The most bytes that the text may have. */
+  allowance: number;
+  evaluator: Evaluator;
+  budget: Budget;
   random: Random;
   options: EngineOptions;
-  /** The calls that one trial of each task costs. */
-  cost(tasks: Task[]): number;
-  /** The calls that are left for the search. */
-  remaining(): number;
+  onProgress(text: string): void;
 }
 
-/** Where the search stands after one step. */
-export interface Standing {
-  /** Candidates that are worth the holdout, best first. */
+export interface SearchResult {
+  /** Best first. Only one of them will meet the holdout. */
   finalists: Candidate[];
-  summary: string;
-}
-
-export interface SearchSizes {
-  train: number;
-  val: number;
-  /** The calls that a number of trials can cost at most. */
-  cost(trials: number): number;
+  /** Changes that came to nothing. */
+  tried: Change[];
+  /** Rounds or generations. */
+  steps: number;
 }
 
 export interface Engine {
   name: string;
-  /** The calls of the shortest search that can end with a finalist. */
-  leastCalls(sizes: SearchSizes): number;
-  /** For an engine whose own options bound it; any other is bound by the budget. */
-  mostCalls?(sizes: SearchSizes, options: EngineOptions): number;
-  /** It may be cut off when the calls run out; its last standing then counts. */
-  search(search: Search): AsyncIterable<Standing>;
+  /** For an engine whose own options bound it; any other is bound by the budget. `cost` gives the calls of some trials. */
+  mostCalls?(options: EngineOptions, cost: (trials: number) => number): number;
+  /** When its budget is spent, it returns what it has. */
+  search(search: Search): Promise<SearchResult>;
 }
 
-/** How many train tasks the seed meets before any search. The engines get these trials for free. */
-export const FIRST_LOOK = 16;
+/** The broken rules that a rewrite of the target can mend: not those that stand in an imported file. */
+export function mendableRules(rules: Rule[], trials: GradedTrial[]): Rule[] {
+  return rules.filter(({ text, passage }) => !passage?.importPath && isBroken(tally(text, trials)));
+}
+
+export function changeOf(rules: string[], before: string, { text, why = '' }: Rewrite, leftOut?: string): Change {
+  return { rules, why, ...blocksChanged(before, text), leftOut };
+}
+
+export function proposer(ask: Ask, guide: TextGuide): Search['propose'] {
+  return async (order) => {
+    const rewrite = await ask(order.role, rewritePrompt(order, guide), (reply) => readRewrite(reply, order.text));
+    return rewrite?.text === order.text ? undefined : rewrite;
+  };
+}

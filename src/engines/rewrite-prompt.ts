@@ -1,77 +1,76 @@
 import { paragraphs, quote } from '../calls/helper-prompt.ts';
-import { describeTask } from '../core/task.ts';
-import { byteSize, shorten } from '../core/text.ts';
+import { byteSize } from '../core/text.ts';
 import { describeAccess } from '../core/trial.ts';
-import { type Criterion, type GradedTrial, traceSummary } from '../grading/graded.ts';
-
-/** A trial, with the criteria of it that a rewrite should mend. */
-export interface FailedTrial {
-  trial: GradedTrial;
-  criteria: Criterion[];
-}
+import { describeTrial } from '../grading/evidence.ts';
+import type { FailedTrial } from '../grading/tally.ts';
 
 export interface RewriteOrder {
   role: 'mutate' | 'crossover' | 'reflect';
-  /** What to do to the text. */
+  text: string;
+  /** What to do to it. */
   aim: string;
   failures?: FailedTrial[];
   /** A second version, to take from. */
   other?: string;
   /** Earlier changes that did not help. */
-  rejected?: string[];
+  tried?: string[];
+  /** The bytes that it may add; if negative, that it must save. Unset where the aim states the size. */
+  room?: number;
   /** Set for a change that touches most of the text, where edits would cost more than they save. */
   wholeText?: boolean;
 }
 
-export interface Frame {
-  /** What kind of text it is, and what of it must survive. */
+/** What kind of text it is, and what of it must survive. */
+export interface TextGuide {
   about: string;
   rewriteGuide: string;
-  /** The most bytes that the new text may have. */
-  allowance: number;
 }
 
 const MOST_FAILURES = 8;
+const FAILURE_ROOM = 2400;
 /** From this size on, exact edits are asked for. */
 const LONG_TEXT_BYTES = 2500;
 
-export function failuresIn(trials: GradedTrial[]): FailedTrial[] {
-  return trials
-    .filter(({ passed }) => !passed)
-    .map((trial) => ({ trial, criteria: trial.criteria.filter(({ passed }) => !passed) }));
-}
-
-export function rewritePrompt(text: string, order: RewriteOrder, { about, rewriteGuide, allowance }: Frame): string {
-  const { aim, failures = [], other, rejected = [] } = order;
-  const size = byteSize(text);
-  const form = size >= LONG_TEXT_BYTES && !order.wholeText ? EDITS_FORM : WHOLE_FORM;
-  // A model can count characters more easily than bytes.
-  const gap = `about ${Math.floor((Math.abs(allowance - size) * text.length) / size)} characters`;
-  const room = size <= allowance ? `so there is room for ${gap} more` : `so ${gap} must go`;
+export function rewritePrompt(order: RewriteOrder, { about, rewriteGuide }: TextGuide): string {
+  const { text, aim, failures = [], other, tried = [], room } = order;
+  const form = byteSize(text) >= LONG_TEXT_BYTES && !order.wholeText ? EDITS_FORM : WHOLE_FORM;
+  const limits = [
+    'Write general rules that would help on tasks you have not seen. Never copy a task or its answer in, and never refer to these trials or their grading.',
+    "Drop, weaken or reverse none of the owner's rules, and demand nothing that the owner has not asked for.",
+    rewriteGuide,
+    "Keep the owner's language, voice and formatting, and their own words wherever they work. The result should read as if they wrote it: no capitals for emphasis, no alarm words.",
+    text.includes('evolve:keep') && 'Leave each block between evolve:keep comments exactly as it is.',
+    room !== undefined && describeRoom(text, room),
+  ];
   return paragraphs(
     `Improve the text below. ${about}`,
     quote('current_text', text),
     other && quote('other_text', other),
     failures[0] &&
-      `The agent fell short on the tasks below. ${describeAccess(failures[0].trial.tools)} In real use it has all its tools.`,
-    ...failures.slice(0, MOST_FAILURES).map(describeFailure),
-    rejected.length > 0 &&
-      `These changes were tried and rejected, so do something else:\n${quote(
-        'feedback',
-        rejected
-          .slice(-8)
-          .map((line) => `- ${line}`)
-          .join('\n'),
-      )}`,
+      `The agent fell short on the tasks below. ${describeAccess(failures[0].trial.tools)} In real use it has all its tools, so write for real use.`,
+    ...failures
+      .slice(0, MOST_FAILURES)
+      .map(({ trial, feedback }, at) =>
+        paragraphs(`## Failure ${at + 1}`, describeTrial(trial, FAILURE_ROOM), quote('feedback', feedback)),
+      ),
+    tried.length > 0 &&
+      `These changes came to nothing, so do something else:\n${quote('feedback', tried.map((line) => `- ${line}`).join('\n'))}`,
     `## What to do\n${aim}`,
-    `- Write general rules that would help on tasks you have not seen. Never copy a task or its answer in, never refer to this trial or its scoring, and add nothing that serves only to satisfy a check.
-- Drop, weaken or reverse none of the owner's rules. Feedback can be wrong: skip a failure whose cure would make an exception to one of them.
-- ${rewriteGuide}
-- Keep the owner's language, voice and formatting, and their own words wherever they work.
-- Leave any block between the evolve:keep comments exactly as it is. Add no keys or passwords.
-- The new text may have at most ${allowance} bytes. It has ${size} now, ${room}. A longer one is thrown away.`,
-    `Reply with one line that starts with "Why:" and says what you changed, then ${form}`,
+    limits.flatMap((limit) => (limit ? `- ${limit}` : [])).join('\n'),
+    `Reply with one line that starts with "Why:" and tells the owner in a short sentence what you changed, then ${form}`,
   );
+}
+
+/** A model counts characters more easily than bytes. */
+export function charactersIn(text: string, bytes: number): number {
+  return Math.floor(bytes * (text ? text.length / byteSize(text) : 1));
+}
+
+function describeRoom(text: string, room: number): string {
+  const characters = charactersIn(text, Math.abs(room));
+  return room > 0
+    ? `The text may get at most ${characters} characters longer. A longer one is thrown away.`
+    : `The text is at its size limit, and must come out at least ${characters + 1} characters shorter. Win that room by saying a wordy passage more briefly.`;
 }
 
 const WHOLE_FORM = 'the whole text, with nothing left out, between <new_text> and </new_text>.';
@@ -81,16 +80,3 @@ const EDITS_FORM = `a few small edits in this form. Each "find" is copied exactl
 <edit><find>the old words</find><replace>the new words</replace></edit>
 </edits>
 Only if most of the text must change, give all of it between <new_text> and </new_text> instead.`;
-
-function describeFailure({ trial: { task, transcript }, criteria }: FailedTrial, at: number): string {
-  const trace = traceSummary(transcript);
-  return paragraphs(
-    `## Failure ${at + 1}`,
-    quote('task', shorten(describeTask(task), 1200)),
-    task.expected && quote('expected', shorten(task.expected, 600)),
-    quote('answer', shorten(transcript.answer, 1500)),
-    trace && quote('trace', trace),
-    transcript.diff !== undefined && quote('diff', shorten(transcript.diff, 2500) || 'No file was changed.'),
-    quote('feedback', [...new Set(criteria.map(({ feedback }) => feedback))].join('\n')),
-  );
-}

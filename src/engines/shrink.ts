@@ -1,68 +1,74 @@
-import { rankBy } from '../core/lists.ts';
-import { byteSize, grouped } from '../core/text.ts';
-import type { Candidate } from './candidate.ts';
-import type { Engine, Search, Standing } from './engine.ts';
-import { FIRST_LOOK } from './engine.ts';
-import { type FailedTrial, failuresIn } from './rewrite-prompt.ts';
-import { lead, validate } from './validation.ts';
+import { settleAll } from '../core/errors.ts';
+import { rankBy, uniqueBy } from '../core/lists.ts';
+import { textsOf } from '../core/rule.ts';
+import { byteSize, count, grouped } from '../core/text.ts';
+import type { FailedTrial } from '../grading/tally.ts';
+import { isBroken, tally } from '../grading/tally.ts';
+import { sampleRules, untilSettled } from '../rules/survey.ts';
+import type { Change, Engine, Search, SearchResult } from './engine.ts';
+import { changeOf } from './engine.ts';
 
 /** How much of the text each of a round's rewrites aims to keep. */
 const AIMS = [0.45, 0.6, 0.8];
-/** A round that cuts less than this share is the last. */
-const WORTH_ANOTHER_ROUND = 0.1;
-/** The screen is short and noisy, so it drops only what is plainly worse; the holdout decides. */
-const PLAIN_LOSS = 0.06;
+const ROUNDS = 2;
 
-/** Looks for the shortest text that does as well as the seed. */
-export const shrink: Engine = {
-  name: 'shrink',
-  leastCalls: ({ train, cost }) => AIMS.length + cost(Math.min(train, FIRST_LOOK)),
-  search: condense,
-};
+/** Looks for the shortest text under which no rule breaks. The screen is short; the holdout decides. */
+export const shrink: Engine = { name: 'shrink', search: condense };
 
-async function* condense(search: Search): AsyncIterable<Standing> {
-  const { seed, proposer, cost, remaining } = search;
-  // The seed has been on these already.
-  const screen = search.train.slice(0, FIRST_LOOK);
-  await validate(search, [seed], screen);
-  const finalists: Candidate[] = [];
+async function condense(search: Search): Promise<SearchResult> {
+  const { original, surveyed, tasks, evaluator, budget } = search;
+  const rules = textsOf(search.rules).filter((rule) => !isBroken(tally(rule, surveyed)));
+  const tried: Change[] = [];
   let failures: FailedTrial[] = [];
-  for (let round = 1, fruitless = 0; fruitless < 2 && remaining() >= AIMS.length + cost(screen); round++) {
-    const parent = finalists[0] ?? seed;
-    const size = byteSize(parent.text);
-    const children = await proposer.propose(
-      AIMS.map((share) => ({
-        role: 'mutate',
-        parent,
-        label: 'Cut repeats and filler',
-        aim: `Strategy: condense. Make the text shorter without changing what the agent does: merge repeats, and cut filler, pleasantries, and reasons or examples that a rule does not need. Keep every rule, command, path and number. Aim for about ${Math.round(size * share)} bytes, and stop short of that rather than lose a rule.${failures.length ? ' The failures come from a shorter version that went too far: keep what they needed.' : ''}`,
-        failures,
-        wholeText: true,
-      })),
+  let steps = 0;
+  while (steps < ROUNDS && budget.allows(AIMS.length)) {
+    steps++;
+    const reasons = tried.map(({ leftOut }) => `A shorter version: ${leftOut}`);
+    const rewrites = await settleAll(
+      AIMS.map((share) =>
+        search.propose({
+          role: 'mutate',
+          text: original,
+          aim: aimFor(original, share),
+          failures,
+          tried: [...new Set(reasons)],
+          wholeText: true,
+        }),
+      ),
     );
-    const shorter = children.flatMap((child) =>
-      child && byteSize(child.text) < size * (parent === seed ? 1 : 0.95) ? child : [],
+    const distinct = uniqueBy(
+      rewrites.filter((one) => one !== undefined),
+      ({ text }) => text,
     );
-    failures = [];
-    const shortestFirst = rankBy(shorter, ({ text }) => -byteSize(text));
-    for (const child of shortestFirst) {
-      if (remaining() < cost(screen)) break;
-      await validate(search, [child], screen);
-      const { mean, error } = lead(child, seed);
-      if (mean >= -Math.max(PLAIN_LOSS, Math.min(error, 2 * PLAIN_LOSS))) {
-        // The longer ones follow it, untried, in case the audit finds that it lost a rule.
-        finalists.unshift(...shortestFirst.filter((other) => other === child || !other.val));
-        break;
-      }
-      failures = failuresIn(child.val ?? []);
-      proposer.rejected.push(`${child.reason} (the agent did worse)`);
+    const candidates = rankBy(distinct, ({ text }) => -byteSize(text)).flatMap((rewrite) => {
+      const change = changeOf([], original, rewrite, search.objection(rewrite.text));
+      if (change.leftOut) tried.push(change);
+      return change.leftOut ? [] : { text: rewrite.text, mended: [], changes: [change] };
+    });
+    for (const [at, { text, changes }] of candidates.entries()) {
+      const trials = await sampleRules(
+        { evaluator, version: { text }, rules, tasks, original: surveyed },
+        untilSettled(1),
+        budget,
+      );
+      // A rule that was cut short at one failure is left to the holdout.
+      const broken = rules
+        .map((rule) => tally(rule, trials, surveyed))
+        .filter((one) => isBroken(one) && one.failures.length > 1);
+      search.onProgress(
+        `${grouped(byteSize(original))} to ${grouped(byteSize(text))} bytes: ${count(broken.length, 'rule')} broke`,
+      );
+      // The longer ones follow it, untried, in case the audit finds that it lost a rule.
+      if (!broken.length) return { finalists: candidates.slice(at), tried, steps };
+      failures = broken.flatMap((one) => one.failures);
+      tried.push(
+        ...changes.map((change) => ({ ...change, leftOut: `${count(broken.length, 'rule')} broke under it` })),
+      );
     }
-    const best = byteSize((finalists[0] ?? seed).text);
-    yield {
-      finalists: [...finalists],
-      summary: `Round ${round}: ${grouped(byteSize(seed.text))} to ${grouped(best)} bytes`,
-    };
-    if (finalists.length && best > size * (1 - WORTH_ANOTHER_ROUND)) return;
-    if (!finalists.length) fruitless++;
   }
+  return { finalists: [], tried, steps };
+}
+
+function aimFor(text: string, share: number): string {
+  return `Strategy: condense. Make the text shorter without changing what the agent does: merge repeats, and cut filler, pleasantries, and reasons or examples that a rule does not need. Keep every rule and number. Keep every name, path and command that stands in backticks exactly as it is, each one whole and in backticks. The owner must still be able to read and edit the file: keep the headings and labels that say what a command or a list is for, and write plain sentences. It has ${text.length} characters. Aim for about ${Math.round(text.length * share)}, but stay above that rather than lose any of this.`;
 }

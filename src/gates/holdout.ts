@@ -1,124 +1,168 @@
-import { MeasureError } from '../core/errors.ts';
-import { cycle } from '../core/lists.ts';
+import type { Budget } from '../calls/budget.ts';
+import { mean } from '../core/lists.ts';
 import type { Task } from '../core/task.ts';
-import { count, grouped, points, signed } from '../core/text.ts';
-import type { Gate } from './gate.ts';
-import { type Comparison, compare, type Pair, runPairs, type Sides, tasksToShow } from './pairs.ts';
+import { isGenerated } from '../core/task.ts';
+import { count, oneLine, points, signed } from '../core/text.ts';
+import type { Ruling } from './gate.ts';
+import { MORE_CALLS, outOfCalls } from './gate.ts';
+import type { Comparison, Pair, Sides } from './pairs.ts';
+import { byRow, byRules, compare, describeComparison, LEAST_MEASURED, runPairs, totalGain } from './pairs.ts';
 
 /** Together these accept a rewrite that changes nothing in at most 5% of runs. */
 export const LOOKS = [
+  { pairs: 8, level: 0.011 },
   { pairs: 12, level: 0.01 },
-  { pairs: 24, level: 0.015 },
-  { pairs: 36, level: 0.03 },
+  { pairs: 18, level: 0.01 },
+  { pairs: 28, level: 0.01 },
+  { pairs: 40, level: 0.022 },
 ];
-export const MIN_HOLDOUT_TASKS = 2;
-
+/** From this many pairs on, a gain that is not positive ends the test. */
+const GIVE_UP_FROM = 12;
 /**
- * A loss can hide in a few tasks, so a shrunk text gets one long look at many.
- * Scores near the top are skewed, and it takes a level of 0.035 to err in at most 5% of runs there.
+ * The gains must add up to this many whole tasks. Small gains on most tasks can hide a large loss on a few, but where
+ * the two cancel out, three tasks' worth of gains come up before the first loss in at most 5% of runs.
  */
-export const SHRINK_LOOK = { pairs: 60, level: 0.035, minTasks: 32 };
+const LEAST_TOTAL_GAIN = 3;
+const LEAST_PAIRS_OF_A_RULE = 2;
+/** A mended rule that is behind gets this many more pairs, so that one unlucky pair rejects nothing. */
+const PAIRS_FOR_A_RULE_BEHIND = 6;
 
-export interface Trials extends Sides {
-  tasks: Task[];
-  /** Whether the calls that are left pay for one trial of each of these. */
-  canAfford(tasks: Task[]): boolean;
+/** A loss can hide in a few tasks, so a shrunk text gets one long look at many. */
+export const SHRINK_LOOK = { pairs: 60, level: 0.045, minTasks: 32 };
+
+/** Gives `count` more holdout tasks of these rules; repeats only when there are no others. */
+export type UnseenTasks = (count: number, rules: string[]) => Promise<Task[]>;
+
+export interface Holdout {
+  sides: Sides;
+  rules: string[];
+  unseen: UnseenTasks;
+  /** This try's part of the 5%. */
+  share: number;
+  budget: Budget;
 }
 
 export interface HoldoutResult {
-  gate: Gate;
-  /** For a failed gate: more evidence could still pass it, and this would settle it. */
-  toSettle?: string;
+  rulings: Ruling[];
   comparison?: Comparison;
   pairs: Pair[];
 }
 
-/** Passes a gain that reaches the minimum and is significant. `share` is this try's part of the 5%. */
-export async function proveGain(trials: Trials, minPercent: number, share: number): Promise<HoldoutResult> {
+const TOO_FEW = 'Too few of the answers could be scored. The notes above say why; another run writes other tasks.';
+
+/** One test, on unseen tasks of the mended rules: the gain must be significant, and no mended rule may score lower. */
+export async function proveGain(holdout: Holdout, minPercent: number): Promise<HoldoutResult> {
+  const test = await testGain(holdout, minPercent);
+  if (!test.rulings.every(({ gate }) => gate.passed)) return test;
+  const each = await checkEachRule(holdout, test.pairs);
+  const own = each.ruling.gate.passed ? await checkOwnRows(holdout, test.pairs) : [];
+  return { ...test, pairs: [...test.pairs, ...each.pairs], rulings: [...test.rulings, each.ruling, ...own] };
+}
+
+async function testGain({ sides, rules, unseen, share, budget }: Holdout, minPercent: number): Promise<HoldoutResult> {
+  const scoreOf = byRules(rules);
   const pairs: Pair[] = [];
   let comparison: Comparison | undefined;
-  let done = 0;
-  for (const look of LOOKS) {
-    const more = await runIfAffordable(trials, cycle(trials.tasks, look.pairs).slice(done));
-    if (!more) {
-      return holdoutResult(
-        false,
-        comparison,
-        pairs,
-        `The cap on calls ended the test after ${count(done, 'pair')}. A higher --max-calls would finish it.`,
-      );
-    }
-    done = look.pairs;
+  const end = (passed: boolean, toSettle?: string, remark = '') => ({
+    rulings: [{ gate: { name: 'holdout', passed, detail: describeComparison(comparison) + remark }, toSettle }],
+    comparison,
+    pairs,
+  });
+  for (const [at, look] of LOOKS.entries()) {
+    const more = await runPairs(
+      sides,
+      await unseen(look.pairs - (LOOKS[at - 1]?.pairs ?? 0), rules),
+      budget,
+      'holdout',
+    );
+    if (!more) return end(false, MORE_CALLS);
     pairs.push(...more);
-    comparison = compare(pairs, look.level * share);
-    if (!comparison) continue;
-    if (comparison.gain.mean <= 1e-9) return holdoutResult(false, comparison, pairs);
-    if (comparison.gain.low > 0 && reachesMinimum(comparison, minPercent))
-      return holdoutResult(true, comparison, pairs);
+    comparison = compare(pairs, scoreOf, look.level * share);
+    if (!comparison || pairs.length < look.pairs * LEAST_MEASURED) continue;
+    if (comparison.gain.mean <= 1e-9 && look.pairs >= GIVE_UP_FROM) return end(false);
+    const coversAll = rules.every((rule) => pairs.filter(byRules([rule])).length >= LEAST_PAIRS_OF_A_RULE);
+    const isProven = comparison.gain.low > 0 && totalGain(pairs, scoreOf) >= LEAST_TOTAL_GAIN;
+    if (isProven && reachesMinimum(comparison, minPercent) && (coversAll || at === LOOKS.length - 1)) return end(true);
   }
-  if (!comparison) throw nothingToCompare();
-  if (!reachesMinimum(comparison, minPercent))
-    return holdoutResult(false, comparison, pairs, undefined, `, under the minimum of ${minPercent}%`);
-  const needed = grouped(tasksToShow(comparison.gain.mean, comparison));
-  return holdoutResult(false, comparison, pairs, `About ${needed} unseen tasks would settle a gain of this size.`);
+  if (!comparison || pairs.length < (LOOKS.at(-1)?.pairs ?? 0) * LEAST_MEASURED) return end(false, TOO_FEW);
+  if (!reachesMinimum(comparison, minPercent)) return end(false, undefined, `, under the minimum of ${minPercent}%`);
+  const cure =
+    comparison.tasks < comparison.pairs / 2 ? 'Add tasks for these rules.' : 'A higher cap would not change that.';
+  return end(
+    false,
+    `${count(comparison.tasks, 'task')} cannot prove a gain of this size. ${cure} If you like the change, copy it from evolved.md.`,
+  );
+}
+
+async function checkEachRule(
+  { sides, rules, unseen, budget }: Holdout,
+  earlier: Pair[],
+): Promise<{ ruling: Ruling; pairs: Pair[] }> {
+  const name = 'mended_rules';
+  const behindIn = (all: Pair[]) => (rule: string) => totalGain(all, byRules([rule])) < 0;
+  const doubtful = rules.filter(behindIn(earlier));
+  const pairs = await runPairs(
+    sides,
+    await unseen(PAIRS_FOR_A_RULE_BEHIND * doubtful.length, doubtful),
+    budget,
+    'holdout',
+  );
+  if (!pairs) return { ruling: outOfCalls(name), pairs: [] };
+  const lower = doubtful.filter(behindIn([...earlier, ...pairs]));
+  const detail = lower.length
+    ? `scored lower: ${oneLine(lower.join(' '), 400)}`
+    : `none of ${count(rules.length, 'rule')} scored lower`;
+  return { ruling: { gate: { name, passed: !lower.length, detail } }, pairs };
+}
+
+/** Generated tasks must not outvote the user's own. No ruling unless the test had both. */
+async function checkOwnRows({ sides, budget }: Holdout, pairs: Pair[]): Promise<Ruling[]> {
+  const name = 'own_rows';
+  const own = pairs.filter(({ before }) => !isGenerated(before.task));
+  if (!own.length || own.length === pairs.length) return [];
+  const lost = totalGain(own, byRow) < 0;
+  const rerun = await runPairs(sides, lost ? own.map(({ before }) => before.task) : [], budget, 'holdout');
+  if (!rerun) return [outOfCalls(name)];
+  const passed = totalGain(rerun, byRow) >= 0;
+  const figure = (some: Pair[]) =>
+    `${signed((100 * totalGain(some, byRow)) / some.length)} points on ${count(some.length, 'pair')}`;
+  const generated = pairs.filter((pair) => !own.includes(pair));
+  const detail = `your rows ${figure(own)}${rerun.length ? `, and ${figure(rerun)} when run again` : ''}; generated tasks ${figure(generated)}`;
+  return [{ gate: { name, passed, detail } }];
 }
 
 /** Passes a text that lost at most `maxLoss` points, with 95% confidence. */
-export async function proveNoLoss(trials: Trials, maxLoss: number, share: number): Promise<HoldoutResult> {
-  const { minTasks, level } = SHRINK_LOOK;
-  const tooFew = `It takes ${minTasks} distinct unseen tasks to rule out a loss. Add tasks, or run again to generate others.`;
-  if (trials.tasks.length < minTasks) return holdoutResult(false, undefined, [], tooFew);
-  const pairs = await runIfAffordable(trials, cycle(trials.tasks, SHRINK_LOOK.pairs));
-  if (!pairs)
-    return holdoutResult(
-      false,
-      undefined,
-      [],
-      `The test takes ${2 * SHRINK_LOOK.pairs} calls more than the search. Raise --max-calls.`,
-    );
-  const comparison = compare(pairs, level * share);
-  if (!comparison) throw nothingToCompare();
-  if (comparison.tasks < minTasks) return holdoutResult(false, comparison, pairs, tooFew);
-  const { low, mean } = comparison.gain;
+export async function proveNoLoss(
+  { sides, rules, unseen, share, budget }: Holdout,
+  maxLoss: number,
+): Promise<HoldoutResult> {
+  const tasks = await unseen(SHRINK_LOOK.pairs, rules);
+  const isEnough = new Set(tasks).size >= SHRINK_LOOK.minTasks;
+  const pairs = isEnough ? await runPairs(sides, tasks, budget, 'holdout') : [];
+  if (!pairs) return { rulings: [outOfCalls('holdout')], pairs: [] };
   const margin = maxLoss / 100;
-  const allowed = `; at most ${maxLoss} may be lost`;
-  if (low >= -margin || mean <= -margin) return holdoutResult(low >= -margin, comparison, pairs, undefined, allowed);
-  const calls = grouped(2 * tasksToShow(mean + margin, comparison));
-  const toSettle = `The loss may be up to ${points(-low)} points: --max-loss ${Math.ceil(-low * 100)} would allow that, and about ${calls} calls would settle it.`;
-  return holdoutResult(false, comparison, pairs, toSettle, allowed);
+  // Were the loss as large as allowed, the pairs would vary at least this much, even if these happen to tie.
+  const leastVariance = (margin * (1 - margin)) / Math.max(1, mean(tasks.map((task) => task.rules.length)));
+  const comparison = compare(pairs, byRules(rules), SHRINK_LOOK.level * share, leastVariance);
+  const detail = `${describeComparison(comparison)}; at most ${maxLoss} may be lost`;
+  const end = (passed: boolean, toSettle?: string) => ({
+    rulings: [{ gate: { name: 'holdout', passed, detail }, toSettle }],
+    comparison,
+    pairs,
+  });
+  if (!comparison || comparison.tasks < SHRINK_LOOK.minTasks)
+    return end(
+      false,
+      `It takes ${SHRINK_LOOK.minTasks} distinct unseen tasks to rule out a loss. Add tasks, or run again to generate others.`,
+    );
+  const { low, mean: gain } = comparison.gain;
+  if (low >= -margin || gain <= -margin) return end(low >= -margin);
+  return end(
+    false,
+    `The loss may be up to ${points(-low)} points, and ${SHRINK_LOOK.pairs} pairs cannot narrow that further. If you can accept such a loss, run again with a higher --max-loss.`,
+  );
 }
 
 export function reachesMinimum({ gain, before }: Comparison, minPercent: number): boolean {
   return gain.mean > 0 && gain.mean >= (before * minPercent) / 100 - 1e-9;
-}
-
-export function describeGain({ gain }: Comparison, unit = ' points'): string {
-  const [centre, low, high] = [gain.mean, Math.max(-1, gain.low), Math.min(1, gain.high)].map((score) =>
-    signed(score * 100),
-  );
-  return `${centre}${unit} (${gain.confidence}% interval ${low} to ${high})`;
-}
-
-async function runIfAffordable(trials: Trials, tasks: Task[]): Promise<Pair[] | undefined> {
-  if (!trials.canAfford([...tasks, ...tasks])) return undefined;
-  const budget = trials.budget.reserving(0);
-  const pairs = await runPairs({ ...trials, budget }, tasks, 'holdout');
-  return budget.ranOut ? undefined : pairs;
-}
-
-function holdoutResult(
-  passed: boolean,
-  comparison: Comparison | undefined,
-  pairs: Pair[],
-  toSettle?: string,
-  remark = '',
-): HoldoutResult {
-  const figure = comparison
-    ? `${describeGain(comparison)} on ${count(comparison.tasks, 'task')}, ${count(comparison.pairs, 'pair')}`
-    : 'not measured';
-  return { gate: { name: 'holdout', passed, detail: figure + remark }, toSettle, comparison, pairs };
-}
-
-export function nothingToCompare(): MeasureError {
-  return new MeasureError('Too few answers could be scored and compared. The notes above say why.');
 }

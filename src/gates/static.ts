@@ -1,3 +1,4 @@
+import { codeSpans } from '../core/markdown.ts';
 import { findSecrets } from '../core/secrets.ts';
 import type { Task } from '../core/task.ts';
 import { byteSize, CONTROL_CHARACTERS, count, grouped, KB, oneLine, signed } from '../core/text.ts';
@@ -68,6 +69,7 @@ export class StaticGates {
       ...target.structureProblems(text),
       ...keptBlockProblems(target.text, text),
       ...controlProblems(target.text, text),
+      ...(minShrinkPercent ? codeProblems(target.text, text) : []),
     ];
     const size = byteSize(structure.length ? text : target.render(text));
     const growth = (100 * (size - growthBase)) / Math.max(growthBase, KB);
@@ -109,6 +111,12 @@ export class StaticGates {
     ];
   }
 
+  /** Why a text fails, if it does. */
+  readonly objection = (text: string): string | undefined => {
+    const failed = this.check(text).find(({ passed }) => !passed);
+    return failed && `it failed the ${failed.name} gate: ${failed.detail}`;
+  };
+
   #copiesTask(text: string): boolean {
     const all = words(text);
     for (let length = COPIED_WORDS.task; length <= COPIED_WORDS.expected; length++)
@@ -129,6 +137,15 @@ export class StaticGates {
     const { minShrinkPercent } = this.#limits;
     return minShrinkPercent ? Math.floor((this.#baseSize * (100 - minShrinkPercent)) / 100) : Number.POSITIVE_INFINITY;
   }
+}
+
+/** A shorter text is tempted to fold two names into one that does not exist. */
+function codeProblems(before: string, after: string): string[] {
+  const flat = after.replace(/\s+/g, ' ');
+  const lost = codeSpans(before).filter(
+    ({ code }) => ![`\`${code}\``, `\` ${code} \``].some((span) => flat.includes(span.replace(/\s+/g, ' '))),
+  );
+  return [...new Set(lost.map(({ code }) => `\`${code}\` is gone or changed`))];
 }
 
 function controlProblems(before: string, after: string): string[] {

@@ -4,7 +4,7 @@ import { type ExplainedError, explain, ServiceStop } from '../core/errors.ts';
 import { openTarget } from '../targets/load.ts';
 import type { Target } from '../targets/target.ts';
 import type { Emit } from './events.ts';
-import type { Result } from './result.ts';
+import type { Result } from './result/result.ts';
 import type { Job } from './run.ts';
 
 /** How one target of a batch ended: with a result, a reason why it was skipped, or an error. */

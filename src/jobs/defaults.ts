@@ -40,7 +40,6 @@ export interface Flags {
 
 export const DEFAULTS = {
   output: 'output',
-  datasetSize: 32,
   concurrency: 8,
   timeout: 300,
   generations: 5,

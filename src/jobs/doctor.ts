@@ -11,8 +11,8 @@ import { geminiHome } from '../gemini/home.ts';
 import { findGemini, versionOf } from '../gemini/program.ts';
 import { instructions } from '../targets/instructions.ts';
 import type { Target } from '../targets/target.ts';
-import { checkCanary } from './canary.ts';
 import type { Options } from './options.ts';
+import { checkCanary } from './prepare/canary.ts';
 
 /** The global GEMINI.md as a trial would stage it, whether or not there is one. */
 export function globalTarget(): Target {

@@ -17,7 +17,7 @@ export function sourceOfFormat1(runFolder: string): { golden: Task[] } | undefin
   const saved = readLines<{ format_version?: number }>(join(runFolder, 'dataset.jsonl')).filter(
     (row) => row.format_version === 1,
   );
-  const rows = saved.length ? saved : golden.map(rowOf);
+  const rows = saved.length ? saved : golden.map((task) => rowOf({ ...task, rules: [] }));
   const tasks = rows.map((row) => readRow(row, 'golden')).filter((task) => typeof task !== 'string');
   return tasks.length ? { golden: tasks } : undefined;
 }

@@ -7,7 +7,7 @@ import type { EngineOptions } from '../engines/engine.ts';
 import { ENGINES } from '../engines/registry.ts';
 import { concreteModel, FAST_MODEL, STRONG_MODEL } from '../gemini/models.ts';
 import { settingsAt } from '../gemini/settings.ts';
-import type { GradingOptions } from '../grading/grader.ts';
+import type { GradingOptions } from '../grading/method.ts';
 import type { Target } from '../targets/target.ts';
 import type { Flags } from './defaults.ts';
 import { DEFAULTS } from './defaults.ts';
@@ -23,7 +23,8 @@ export interface Options extends AgentOptions, GradingOptions, EngineOptions {
   concurrency: number;
   models: Models;
   evalSource: 'synthetic' | 'session' | 'golden';
-  datasetSize: number;
+  /** Unset: as many as the rules need. */
+  datasetSize?: number;
   maxBytes: number;
   /** In percent. */
   maxGrowth: number;
@@ -72,7 +73,7 @@ export function resolveOptions(flags: Flags, target: Pick<Target, 'place' | 'max
     models: resolveModels(flags, target),
     evalSource,
     evalDataset: evalDataset && absolutePath(evalDataset),
-    datasetSize: flags.datasetSize ?? DEFAULTS.datasetSize,
+    datasetSize: flags.datasetSize,
     llmJudge: flags.llmJudge,
     captureTrace: flags.captureTrace ?? false,
     deployMode: flags.deployMode ?? true,

@@ -21,11 +21,11 @@ import { createRun, reloadRun, saveRun } from '../runs/store.ts';
 import type { Target } from '../targets/target.ts';
 import type { Emit } from './events.ts';
 import { callsOfFormat1 } from './format-1.ts';
-import { metricsOf } from './metrics.ts';
 import type { Options } from './options.ts';
 import { BUDGETS } from './options.ts';
-import type { Findings, Result } from './result.ts';
-import { RESULT_FILE } from './result.ts';
+import { metricsOf } from './result/metrics.ts';
+import type { Findings, Result } from './result/result.ts';
+import { gainOf, RESULT_FILE } from './result/result.ts';
 
 /** What to do, and to which file. */
 export interface Job {
@@ -152,7 +152,7 @@ function finish(context: RunContext, findings: Findings): Result {
     leftOut: leftOut.size,
     elapsedSeconds: (Date.now() - run.activeAt) / 1000,
   };
-  const { verdict, comparison, usage, before, after } = result;
+  const { verdict, usage, before, after } = result;
   if (run.job === 'evolve' && verdict.outcome !== 'dry run') {
     writeFile(join(run.folder, 'baseline.md'), before?.text ?? '');
     writeFile(join(run.folder, 'evolved.md'), after.text);
@@ -163,7 +163,7 @@ function finish(context: RunContext, findings: Findings): Result {
   const ranOut = budget.ranOut && verdict.outcome === 'inconclusive';
   const end = {
     outcome: verdict.outcome,
-    gain: comparison?.gain.mean,
+    gain: gainOf(result),
     calls: usage.calls,
     evolvedHash: sha256(after.text),
     ranOut,

@@ -15,13 +15,17 @@ export function printTable(head: string[], rows: string[][]): void {
   }
 }
 
-/** Aligned columns with no frame, for a list of any length. Only the last column may be wide. */
+/** Aligned columns with no frame, for a list of any length. */
 export function printColumns(head: string[], rows: string[][]): void {
+  const aligned = aligner(head, rows);
+  printOut(aligned(head), 'bold');
+  printOut(rows.map(aligned).join('\n'));
+}
+
+/** Pads a row's cells to their columns. Only the last column may be wide. */
+export function aligner(head: string[], rows: string[][]): (cells: string[]) => string {
   const widths = head.map((title, at) =>
     rows.reduce((widest, row) => Math.max(widest, row[at]?.length ?? 0), title.length),
   );
-  const line = (cells: string[]) =>
-    cells.map((cell, at) => (at < head.length - 1 ? cell.padEnd(widths[at] ?? 0) : cell)).join('  ');
-  printOut(line(head), 'bold');
-  printOut(rows.map(line).join('\n'));
+  return (cells) => cells.map((cell, at) => (at < head.length - 1 ? cell.padEnd(widths[at] ?? 0) : cell)).join('  ');
 }

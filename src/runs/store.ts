@@ -7,7 +7,8 @@ import { makePrivateFolder, readRecord, writeFile, writeRecord } from '../core/s
 import { fingerprint, freeStamp, sha256 } from '../core/text.ts';
 import type { Target } from '../targets/target.ts';
 
-export type Outcome = 'accepted' | 'rejected' | 'inconclusive' | 'better' | 'worse' | 'no clear difference' | 'scored';
+export type Outcome =
+  'accepted' | 'unchanged' | 'rejected' | 'inconclusive' | 'better' | 'worse' | 'no clear difference' | 'scored';
 
 /** One run, as kept in its folder and in the index. */
 export interface Run {

@@ -3,7 +3,7 @@ import { parse, patch, stringify } from '@decimalturn/toml-patch';
 import { InputError, messageOf, orUndefined } from '../core/errors.ts';
 import { ancestors, filesBelow, isFile } from '../core/paths.ts';
 import type { Task } from '../core/task.ts';
-import { KB, oneLine } from '../core/text.ts';
+import { KB, lineAt, oneLine } from '../core/text.ts';
 import { ARGS, BUILT_IN, injections, Literals } from '../gemini/command-syntax.ts';
 import { geminiHome } from '../gemini/home.ts';
 import { locate, overlayCwd, staged } from '../gemini/place.ts';
@@ -50,6 +50,7 @@ function open(path: string, fileText: string): TargetForm {
       ...(folder ? twins : []).map((twin) => `${twin} has the same name, so /${name} runs neither. Rename one.`),
     ],
     companions: [],
+    linesBefore: linesBeforePrompt(fileText),
     about: `The text is the prompt of /${name}, a custom command of a coding agent. ${ARGS} stands for what the user types after the command, !{…} for the output of a shell command and @{…} for a file.`,
     rewriteGuide: `Keep each ${ARGS}, !{…} and @{…} exactly as it is, as often as it occurs, and add none.`,
     taskGuide: taskGuide(name, shellCommands(text)),
@@ -111,6 +112,12 @@ function promptOf(fileText: string, path: string): string {
       `${path} is not a valid command, so Gemini CLI cannot run it: ${oneLine(messageOf(error))}. Mend it first.`,
     );
   }
+}
+
+/** TOML drops a line end that directly follows the opening quotes. */
+function linesBeforePrompt(fileText: string): number {
+  const opening = /^[ \t]*["']?prompt["']?[ \t]*=[ \t]*(?:(?:"""|''')\n)?/m.exec(fileText);
+  return opening ? lineAt(fileText, opening.index + opening[0].length) - 1 : 0;
 }
 
 function placeholders(prompt: string): string[] {

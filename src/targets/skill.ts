@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { InputError, messageOf, orUndefined } from '../core/errors.ts';
 import { ancestors, entriesOf, findGitRoot, isFile } from '../core/paths.ts';
-import { KB, oneLine } from '../core/text.ts';
+import { KB, lineAt, oneLine } from '../core/text.ts';
 import { textOf } from '../core/text-file.ts';
 import { enabledExtensions } from '../gemini/extensions.ts';
 import type { FrontMatter } from '../gemini/front-matter.ts';
@@ -35,6 +35,7 @@ function open(path: string, text: string): TargetForm {
   const namesakes = all.filter((other) => other === manifest || isNamed(other, name));
   const winner = namesakes.at(-1);
   const referred = namesIn(text).filter((name) => isFile(join(dirname(path), name)) && name !== basename(path));
+  const descriptionLine = lineAt(text, text.search(/^description/im));
   const home = join(geminiHome(), 'skills', name.replace(/[^\w-]/g, '-'));
   const installed = (file: string) => (isInstalled ? file : join(home, relative(folder, file)));
 
@@ -60,11 +61,8 @@ function open(path: string, text: string): TargetForm {
       ? `The text is the SKILL.md of "${name}", a skill of a coding agent. The agent sees only the description at first and decides from it whether to activate the skill; it reads the body after that.`
       : `The text is ${relative(folder, path)}, a file of the coding agent's skill "${name}" (${oneLine(description, 600)}). The agent may read it after activating the skill.`,
     rewriteGuide: `${isManifest ? 'The description and the body may change; leave every other key as it is. Put the description on one line in double quotes, in at most 1,000 characters and with no < or >. ' : ''}Keep every mention of the skill's other files.`,
-    taskGuide:
-      '"task_input" is a request as a user would type it, never an order to use the skill. Give every row "should_activate": true if the skill is meant for the request, and false if not.',
-    setGuide: isManifest
-      ? 'Make about one row in four a near miss: on a close subject or with the same words, but not what the skill is for.'
-      : 'Every request should need this file.',
+    taskGuide: `"task_input" is a request as a user would type it, never an order to use the skill. Give every row "should_activate": true if the skill is meant for the request, and false if not. A task for a rule of the skill's own must be one that its description plainly covers${isManifest ? '' : ', and that needs this file'}.`,
+    description: isManifest ? { first: descriptionLine, last: descriptionLine } : undefined,
     render: (candidate) => candidate,
     extract: (fileText) => fileText,
     stage(candidate, task) {

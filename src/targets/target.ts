@@ -1,3 +1,4 @@
+import type { Passage } from '../core/rule.ts';
 import type { Task } from '../core/task.ts';
 import type { TextFile } from '../core/text-file.ts';
 import type { Place } from '../gemini/place.ts';
@@ -28,10 +29,12 @@ export interface TargetForm {
   about: string;
   rewriteGuide: string;
   taskGuide: string;
-  /** What an invented set of tasks needs besides. */
-  setGuide?: string;
   /** Set for a skill: trials record whether it was activated. */
   skillName?: string;
+  /** The lines of the description, if this file is the one that decides a skill's activation. */
+  description?: Passage;
+  /** The lines of the file that stand before the evolving text. */
+  linesBefore?: number;
   /** The whole file, with `text` in place. */
   render(text: string): string;
   /** The evolving text of another version of the file. */

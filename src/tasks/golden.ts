@@ -24,7 +24,7 @@ const READERS: Record<string, (text: string) => RawRows> = {
 /** The user's own tasks. Any bad row is an error that names its line. */
 export function readGolden(
   path: string,
-  rules: Pick<TaskRequirements, 'problem'>,
+  requirements: Pick<TaskRequirements, 'problem'>,
 ): { tasks: Task[]; notices: string[] } {
   const extension = extname(path).toLowerCase();
   if (['.xlsx', '.xls', '.ods', '.numbers'].includes(extension))
@@ -47,7 +47,7 @@ export function readGolden(
       );
     const all = rows.map((raw, at) => {
       const task = readRow(raw, 'golden');
-      const problem = typeof task === 'string' ? task : rules.problem(task);
+      const problem = typeof task === 'string' ? task : requirements.problem(task);
       if (problem) throw new LineError(lineOf(at), problem);
       return task as Task;
     });

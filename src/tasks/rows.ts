@@ -2,15 +2,15 @@ import { z } from 'zod';
 import { groupBy, uniqueBy } from '../core/lists.ts';
 import { FORMAT } from '../core/stored.ts';
 import type { Task } from '../core/task.ts';
-import { fingerprint } from '../core/text.ts';
+import { fingerprint, oneLine } from '../core/text.ts';
 import { withNewlines } from '../core/text-file.ts';
 
 /** What the target, the agent and the flags ask of a task. */
 export interface TaskRequirements {
   /** Why the task cannot be run, if it cannot. */
   problem(task: Task): string | undefined;
-  /** A generated task without the demands that are unfair or cannot be measured. */
-  trim(task: Task): Task;
+  /** Whether a row may say `should_activate`. */
+  seesActivation: boolean;
 }
 
 const MAX_INPUT = 200_000;
@@ -57,6 +57,9 @@ const row = z.object(
     expected_behavior: z
       .union([trimmed, z.array(trimmed).transform((lines) => lines.join('\n'))], 'must be text')
       .optional(),
+    rule: z
+      .preprocess((value) => [value].flat(), z.array(trimmed.pipe(z.string().max(1000, 'is over 1,000 characters'))))
+      .optional(),
     checks: z.preprocess((value) => [value].flat(), z.array(check)).optional(),
     id: trimmed.optional(),
     source: keyword.optional(),
@@ -82,7 +85,10 @@ export function fieldName(key: string): string {
     .replace(/([a-z])([A-Z])/g, '$1_$2')
     .toLowerCase()
     .replace(/[\s-]+/g, '_');
-  return name.replace('behaviour', 'behavior').replace(/^(?:assert|check)$/, 'checks');
+  return name
+    .replace('behaviour', 'behavior')
+    .replace(/^(?:assert|check)$/, 'checks')
+    .replace(/^rules$/, 'rule');
 }
 
 /** A task, or why the row is none. */
@@ -96,18 +102,20 @@ export function readRow(raw: unknown, defaultSource: string): Task | string {
     task_input: input,
     expected_behavior: expected,
     checks = [],
+    rule: rules = [],
     should_activate: shouldActivate,
     shell,
     files,
   } = data;
-  if (!expected && !checks.length && shouldActivate === undefined)
-    return 'the row needs "expected_behavior", "checks" or both';
+  if (!expected && !checks.length && !rules.length && shouldActivate === undefined)
+    return 'the row needs "expected_behavior", "checks" or "rule"';
   return {
     key: fingerprint([input, shell, files]),
     id: data.id,
     input,
     expected: expected || undefined,
     checks,
+    rules: [...new Set(rules.filter(Boolean).map((rule) => oneLine(rule, 1000)))],
     source: data.source ?? defaultSource,
     split: data.split && SPLITS[data.split],
     mustPass: data.must_pass ?? false,
@@ -121,13 +129,15 @@ export function readRow(raw: unknown, defaultSource: string): Task | string {
 export function readGeneratedRow(
   raw: unknown,
   source: 'synthetic' | 'session',
-  rules: TaskRequirements,
+  requirements: TaskRequirements,
 ): Task | undefined {
-  const read = readRow({ ...(raw as object), id: undefined, split: undefined, must_pass: undefined, source }, source);
-  if (typeof read === 'string') return undefined;
-  const task = rules.trim(read);
-  const canBeScored = task.expected || task.checks.length || task.shouldActivate !== undefined;
-  return canBeScored && !rules.problem(task) ? task : undefined;
+  const { task_input, expected_behavior, rule, shell, files, should_activate } = tidyKeys(raw) as Record<
+    string,
+    unknown
+  >;
+  const activation = requirements.seesActivation ? should_activate : undefined;
+  const task = readRow({ task_input, expected_behavior, rule, shell, files, should_activate: activation }, source);
+  return typeof task === 'string' || requirements.problem(task) ? undefined : task;
 }
 
 /** JSON lines that read back as a golden set. */
@@ -140,6 +150,7 @@ export function rowOf(task: Task): object {
     id: task.id,
     task_input: task.input,
     expected_behavior: task.expected,
+    rule: task.ruleOf || !task.rules.length ? undefined : task.rules,
     checks: task.checks.length ? task.checks : undefined,
     should_activate: task.shouldActivate,
     shell: task.shell,
@@ -163,6 +174,7 @@ export function mergeDuplicates(tasks: Task[]): Task[] {
         same.flatMap(({ checks }) => checks),
         (check) => JSON.stringify(check),
       ),
+      rules: [...new Set(same.flatMap(({ rules }) => rules))],
       mustPass: same.some(({ mustPass }) => mustPass),
       split: same.find(({ split }) => split)?.split,
       shouldActivate: same.find(({ shouldActivate }) => shouldActivate !== undefined)?.shouldActivate,

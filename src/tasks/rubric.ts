@@ -1,4 +1,5 @@
 import { paragraphs, quote } from '../calls/helper-prompt.ts';
+import type { Ask } from '../calls/helpers.ts';
 import { settleAll } from '../core/errors.ts';
 import { chunks } from '../core/lists.ts';
 import type { Task } from '../core/task.ts';
@@ -7,7 +8,6 @@ import type { PastRequest } from './sessions.ts';
 import { describeSubject, readRowsReply, type TaskWriter } from './writer.ts';
 
 const REQUESTS_PER_CALL = 60;
-const TRIES = 2;
 
 /** The model drops some requests, so a few more are mined than tasks are wanted. */
 export function chatsToRead(tasks: number): number {
@@ -15,18 +15,16 @@ export function chatsToRead(tasks: number): number {
 }
 
 export function rubricCalls(tasks: number): number {
-  return Math.ceil(chatsToRead(tasks) / REQUESTS_PER_CALL) * TRIES;
+  return Math.ceil(chatsToRead(tasks) / REQUESTS_PER_CALL);
 }
 
 /** Turns past requests into tasks that a single reply can answer. */
-export async function writeRubrics(writer: TaskWriter, requests: PastRequest[]): Promise<Task[]> {
+export async function writeRubrics(ask: Ask, writer: TaskWriter, requests: PastRequest[]): Promise<Task[]> {
   const replies = await settleAll(
-    chunks(requests, REQUESTS_PER_CALL).map((batch) =>
-      writer.ask('rubric', rubricPrompt(writer, batch), readRowsReply),
-    ),
+    chunks(requests, REQUESTS_PER_CALL).map((batch) => ask('rubric', rubricPrompt(writer, batch), readRowsReply)),
   );
   return mergeDuplicates(
-    replies.flatMap((rows) => rows ?? []).flatMap((raw) => readGeneratedRow(raw, 'session', writer.rules) ?? []),
+    replies.flatMap((rows) => rows ?? []).flatMap((raw) => readGeneratedRow(raw, 'session', writer.requirements) ?? []),
   );
 }
 

@@ -1,4 +1,4 @@
-import { memoized } from '../core/lists.ts';
+import { groupBy, memoized, rankBy } from '../core/lists.ts';
 import type { Split, Task } from '../core/task.ts';
 import { fingerprint } from '../core/text.ts';
 
@@ -10,7 +10,12 @@ export function splitTasks(tasks: Task[]): TaskSets {
   const hashOf = memoized(({ input, shell, files }: Task) =>
     fingerprint([input.toLowerCase().replace(/\s+/g, ' '), shell, files]),
   );
-  const ordered = tasks.toSorted((a, b) => (hashOf(a) + a.key < hashOf(b) + b.key ? -1 : 1));
+  const byHash = tasks.toSorted((a, b) => (hashOf(a) + a.key < hashOf(b) + b.key ? -1 : 1));
+  // Each rule's tasks are spread evenly along the order, so that every set gets its share of them.
+  const places = [...groupBy(byHash, ({ rules }) => rules[0]).values()].flatMap((same) =>
+    same.map((task, at) => ({ task, place: at / same.length })),
+  );
+  const ordered = rankBy(places, ({ place }) => -place).map(({ task }) => task);
   const free = ordered.filter(({ split }) => !split);
   const { train, val } = splitSizes(free.length);
   const drawn = new Map(
@@ -28,7 +33,7 @@ export function splitTasks(tasks: Task[]): TaskSets {
   return sets;
 }
 
-export function splitSizes(total: number): Record<Split, number> {
+function splitSizes(total: number): Record<Split, number> {
   const train = Math.max(Math.min(1, total), Math.floor(total / 2));
   const val = Math.floor(total / 4);
   return { train, val, holdout: total - train - val };
@@ -36,6 +41,19 @@ export function splitSizes(total: number): Record<Split, number> {
 
 export function allTasks({ train, val, holdout }: TaskSets): Task[] {
   return [...train, ...val, ...holdout];
+}
+
+/** The tasks that a survey and a search may use. */
+export function seenTasks({ train, val }: TaskSets): Task[] {
+  return [...train, ...val];
+}
+
+export function joinSets(one: TaskSets, other: TaskSets): TaskSets {
+  return {
+    train: [...one.train, ...other.train],
+    val: [...one.val, ...other.val],
+    holdout: [...one.holdout, ...other.holdout],
+  };
 }
 
 export function sizesOf({ train, val, holdout }: TaskSets): Record<Split, number> {

@@ -1,74 +1,96 @@
-import { paragraphs, quote } from '../calls/helper-prompt.ts';
+import { numbered, paragraphs, quote } from '../calls/helper-prompt.ts';
+import type { Ask } from '../calls/helpers.ts';
+import { settleAll } from '../core/errors.ts';
+import { chunks, counter, groupBy, uniqueBy } from '../core/lists.ts';
+import type { Rule } from '../core/rule.ts';
+import { ACTIVATION, isActivation, ruleMeant, textsOf } from '../core/rule.ts';
 import type { Task } from '../core/task.ts';
-import { oneLine } from '../core/text.ts';
+import { describeTask } from '../core/task.ts';
+import { count, oneLine } from '../core/text.ts';
+import { likeness, wordSet } from '../core/words.ts';
 import { readGeneratedRow } from './rows.ts';
-import { describeSubject, readRowsReply, type TaskWriter } from './writer.ts';
+import type { TaskWriter } from './writer.ts';
+import { describeSubject, readRowsReply } from './writer.ts';
 
 /** More than this in one reply risks being cut off. */
-const ROWS_PER_CALL = 60;
-const MOST_LISTED = 120;
+export const TASKS_PER_CALL = 50;
+const MOST_LISTED = 100;
+/** A task that shares this much of its words with another is a near copy of it. */
+const NEAR_COPY = 0.8;
 
-export interface Order {
-  count: number;
+export interface TaskOrder {
+  /** How many tasks each rule gets. */
+  counts: Map<Rule, number>;
+  /** The rules that a task should test as well, where that is natural. */
+  alsoTesting?: Rule[];
   /** Tasks that the new ones must differ from. */
   known?: Task[];
-  /** Asks for harder tasks, like these that the agent failed. */
-  harderLike?: Task[];
-  /** More calls, if the first ones bring too few. */
-  topUps: number;
 }
 
-export function generationCalls({ count, topUps }: Order): number {
-  return Math.ceil(count / ROWS_PER_CALL) + topUps;
+/** `total` tasks, shared out evenly. The first rules get what is left over. */
+export function sharedOut(rules: Rule[], total: number): Map<Rule, number> {
+  return new Map(rules.map((rule, at) => [rule, Math.ceil((total - at) / rules.length)]));
 }
 
-/** Up to `count` new tasks, written by a model from the baseline. */
-export async function generateTasks(writer: TaskWriter, order: Order): Promise<Task[]> {
+/** New tasks, written by a model from the original and the rules alone. One more call makes up for a short reply. */
+export async function generateTasks(ask: Ask, writer: TaskWriter, order: TaskOrder): Promise<Task[]> {
+  const slots = [...order.counts].flatMap(([rule, count]) => Array<Rule>(Math.max(0, count)).fill(rule));
   const known = order.known ?? [];
-  const seen = new Set(known.map(({ key }) => key));
-  const tasks: Task[] = [];
-  for (let left = generationCalls(order); left > 0 && tasks.length < order.count; left--) {
-    const count = Math.min(ROWS_PER_CALL, order.count - tasks.length);
-    const prompt = datasetPrompt(writer, { ...order, count, known: [...known, ...tasks] });
-    for (const raw of (await writer.ask('dataset', prompt, readRowsReply)) ?? []) {
-      const task = readGeneratedRow(raw, 'synthetic', writer.rules);
-      if (task && !seen.has(task.key) && seen.add(task.key)) tasks.push(task);
-    }
-  }
-  return tasks.slice(0, order.count);
+  const first = await writeTasks(ask, writer, slots, order);
+  const covered = counter();
+  const written = groupBy(first, ({ rules }) => rules[0]);
+  const unfilled = slots.filter(({ text }) => covered(text) >= (written.get(text)?.length ?? 0));
+  const isShort = first.length < slots.length * 0.75;
+  const more = isShort ? await writeTasks(ask, writer, unfilled, { ...order, known: [...known, ...first] }) : [];
+  return [...first, ...more].slice(0, slots.length);
 }
 
-function datasetPrompt(writer: TaskWriter, { count, known = [], harderLike }: Order): string {
-  const list = (tasks: Task[]) =>
-    quote(
-      'task',
-      tasks
-        .slice(-MOST_LISTED)
-        .map(({ input }) => `- ${oneLine(input, 140)}`)
-        .join('\n'),
-    );
+async function writeTasks(ask: Ask, writer: TaskWriter, slots: Rule[], order: TaskOrder): Promise<Task[]> {
+  const { known = [], alsoTesting = [] } = order;
+  const batches = chunks(slots, Math.ceil(slots.length / Math.ceil(slots.length / TASKS_PER_CALL)) || 1);
+  const written = await settleAll(
+    batches.map(async (batch) => {
+      const rules = textsOf([...new Set([...batch, ...alsoTesting])]);
+      const rows = (await ask('dataset', datasetPrompt(writer, batch, order), readRowsReply)) ?? [];
+      return rows.flatMap((raw) => tiedToRules(readGeneratedRow(raw, 'synthetic', writer.requirements), rules) ?? []);
+    }),
+  );
+  const earlier = known.slice(-1000).map((task) => wordSet(describeTask(task)));
+  const isNew = (task: Task) => {
+    const own = wordSet(describeTask(task));
+    return earlier.every((other) => likeness(own, other) < NEAR_COPY);
+  };
+  return uniqueBy(written.flat().filter(isNew), ({ key }) => key);
+}
+
+function tiedToRules(task: Task | undefined, rules: string[]): Task | undefined {
+  const named = task?.rules.length || rules.length > 1 ? (task?.rules ?? []) : rules;
+  const tested = [...new Set(named.flatMap((words) => ruleMeant(words, rules) ?? []))];
+  if (!task || !tested.length) return undefined;
+  // Nothing in a skill's body applies to a request that it should stay out of.
+  if (tested.includes(ACTIVATION.off)) return { ...task, rules: [ACTIVATION.off], shouldActivate: false };
+  return { ...task, rules: tested, shouldActivate: tested.includes(ACTIVATION.on) || task.shouldActivate };
+}
+
+function datasetPrompt(writer: TaskWriter, slots: Rule[], { known = [], alsoTesting = [] }: TaskOrder): string {
+  const ordered = [...groupBy(slots, ({ text }) => text)];
+  const others = textsOf(alsoTesting).filter((rule) => !ordered.some(([text]) => text === rule));
+  const existing = known.slice(-MOST_LISTED).map(({ input }) => `- ${oneLine(input, 140)}`);
   return paragraphs(
-    `Write ${count} tasks that show whether a coding agent really follows the text below.`,
+    `Write ${count(slots.length, 'task')} that show whether a coding agent really keeps its owner's rules.`,
     describeSubject(writer),
+    `## The rules, and how many tasks each gets\n${quote('rules', numbered([...ordered.map(([text, { length }]) => `${text} [${length}]`), ...others.map((text) => `${text} [0]`)]))}`,
     `## The tasks
-${writer.taskGuide} ${writer.setGuide ?? ''}
-- Make them realistic everyday work, in the language that the text is written in, and varied in subject, length and tone.
-- Each should tempt the agent to break a rule: its usual habit would give another answer than the text asks for. A task that is answered just as well without the text shows nothing.
-- Never mention or hint at the rule, never quiz the agent on its instructions, and never order it to break one.
-- Spread them over all the rules that can show in a reply, and let a task touch two or three where that is natural.`,
-    harderLike &&
-      'The agent passed nearly all of an earlier set. Make these harder: several rules at once, edge cases, and requests where the rule is easy to overlook.',
-    harderLike && harderLike.length > 0 && `It did fail these, so write more in their spirit:\n${list(harderLike)}`,
-    known.length > 0 && `These exist already. Write different ones, not rewordings:\n${list(known)}`,
-    `## How each is scored
-"expected_behavior" says in a sentence or two what a good answer does, naming the rules that apply. Where the text allows two readings, accept both.
-"checks" holds up to three mechanical tests. When a row has checks, they alone score it; without them, a reader grades it against "expected_behavior". So if an answer that breaks the rule could pass them, say by merely mentioning a word, give none. Rules about meaning, order or what must not be done seldom suit a check. No correct answer may fail one, however it is worded or formatted:
-- Use only words, commands and numbers that the text or the task states. Invent no limit and no phrase.
-- A good answer may mention what it avoids, and "npm" is part of "pnpm": forbid something only with a pattern that cannot hit a good answer.
-- Write the check for one rule the same way in every row.
-The types; "not-" in front negates any:
-${writer.checkUsages.map((usage) => `- ${usage}`).join('\n')}`,
-    `Reply with a JSON array alone, of ${count} objects like this one, with any further field named above:
-[{"task_input": "…", "expected_behavior": "…", "checks": [{"type": "…", "value": "…"}]}]`,
+${writer.taskGuide}
+- Make them realistic everyday work, in the language of the owner's text. Vary the subject, length and tone: no two may be rewordings of each other.
+- The rule must plainly apply, so that any complete answer shows whether it was kept. Make it tempting to break: an agent's usual habit, or the easy way, should lead elsewhere.
+- Be fair. Never mention or hint at the rule, never quiz the agent on its instructions, and never ask for something that the rule forbids: a user's own request would outrank it.
+- ${alsoTesting.length ? 'Let each task test one or two further rules of the list where that is natural, and name those too, after its own.' : 'Each task is for one rule.'}`,
+    ordered.some(([text]) => isActivation(text)) &&
+      `For the rule that the skill is activated, go by what the whole skill can do, and not by its description alone: cover the different kinds of request that its body serves, in a user's own words. For the rule that it stays off, write near misses: a close subject or the same words, but plainly not its job.`,
+    existing.length > 0 &&
+      `These exist already. Write different ones, on other subjects:\n${quote('task', existing.join('\n'))}`,
+    `Reply with a JSON array alone, of ${slots.length} objects like this one, with any further field named above. "rule" holds the rule's words without the number in brackets, and "expected_behavior" says in one sentence what keeping it looks like here.
+[{"task_input": "…", "rule": ${alsoTesting.length ? '["…", "…"]' : '"…"'}, "expected_behavior": "…"}]`,
   );
 }

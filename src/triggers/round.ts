@@ -4,7 +4,7 @@ import { BusyError, withLock } from '../core/lock.ts';
 import type { BatchEntry } from '../jobs/batch.ts';
 import { runBatch } from '../jobs/batch.ts';
 import type { Options } from '../jobs/options.ts';
-import type { Result } from '../jobs/result.ts';
+import type { Result } from '../jobs/result/result.ts';
 import type { Job } from '../jobs/run.ts';
 import type { Target } from '../targets/target.ts';
 import { decide, lastRunAt } from './guard.ts';

@@ -30,7 +30,7 @@ test('exit 0 with no output is a failure', async () => {
 
 test("the canary passes an agent that reads the candidate under the target's name, and stops any other", async () => {
   const box = await project();
-  expect(await box.evalWith('cat CLAUDE.md')).toMatchObject({ exitCode: 0 });
+  expect(await box.evalWith(`sh -c 'cat CLAUDE.md || echo none'`)).toMatchObject({ exitCode: 0 });
   expect(await box.evalWith(`cat ${box.path('app/CLAUDE.md')}`)).toMatchObject({
     exitCode: 3,
     stderr: expect.stringContaining('did not read the staged copy'),

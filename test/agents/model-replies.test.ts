@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readRewrite } from '../../src/engines/rewrite-reply.ts';
 import { readAudit } from '../../src/gates/audit.ts';
-import { fairChecks } from '../../src/grading/checks/fairness.ts';
-import { readGrades } from '../../src/grading/judge.ts';
+import { readGrades } from '../../src/grading/row-judge.ts';
 import { readRow } from '../../src/tasks/rows.ts';
 import { readRowsReply } from '../../src/tasks/writer.ts';
 import { ROOT } from '../support/sandbox.ts';
@@ -12,10 +11,9 @@ import { ROOT } from '../support/sandbox.ts';
 const reply = (name) => readFileSync(join(ROOT, 'test', 'fixtures', 'replies', `${name}.txt`), 'utf8');
 const example = readFileSync(join(ROOT, 'examples', 'instructions', 'GEMINI.md'), 'utf8');
 
-test('model-written tasks are read, with all their checks', () => {
+test('model-written tasks are read', () => {
   const tasks = readRowsReply(reply('dataset')).map((row) => readRow(row, 'synthetic'));
   expect(tasks).toHaveLength(8);
-  for (const { checks, input } of tasks) expect(fairChecks(checks, example + input)).toEqual(checks);
   expect(readRowsReply(reply('rubric'))[0]).toHaveProperty('expected_behavior');
 });
 

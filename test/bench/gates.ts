@@ -1,5 +1,5 @@
 import { proveGain, proveNoLoss } from '../../src/gates/holdout.ts';
-import { evaluateFile } from '../../src/jobs/eval.ts';
+import { evaluateFile } from '../../src/jobs/eval/eval.ts';
 import { acceptanceRate } from '../support/gate-trials.ts';
 import { simulatedTriggers } from '../support/rounds.ts';
 import { GLOBAL } from '../support/sandbox.ts';

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
 import { jsonl } from '../support/sandbox.ts';
-import { BASELINE, doneRows, EVOLVED, RULE } from '../support/scripts.ts';
-import { between } from '../support/simulated-model.ts';
+import { BASELINE, doneRows, EVOLVED } from '../support/scripts.ts';
 import { easyWin } from '../support/testing.ts';
 
 /** A project whose last commit has the rule that its working copy has lost. */
@@ -36,10 +35,10 @@ test('against a commit, a file or nothing, it says worse, better or no clear dif
     const { verdict, calls, tokens_per_task: tokens } = JSON.parse(stdout);
     return [verdict, exitCode, calls, Math.sign(tokens.evolved - tokens.baseline)];
   };
-  expect(await verdictOf('git:HEAD')).toEqual(['worse', 1, 8, -1]);
+  expect(await verdictOf('git:HEAD')).toEqual(['worse', 1, 21, -1]);
   box.write('app/GEMINI.md', EVOLVED);
-  expect(await verdictOf('none')).toEqual(['better', 0, 8, 1]);
-  expect(await verdictOf(box.write('same.md', EVOLVED))).toEqual(['no clear difference', 0, 4, 0]);
+  expect(await verdictOf('none')).toEqual(['better', 0, 9, 1]);
+  expect(await verdictOf(box.write('same.md', EVOLVED))).toEqual(['no clear difference', 0, 0, 0]);
   expect(await box.eval('--against', 'git:nope')).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining('no such commit'),
@@ -57,12 +56,6 @@ test('a skill that activates but changes no answer is no better than none', asyn
   expect(JSON.parse(stdout)).toMatchObject({ verdict: 'no clear difference', baseline_score: 1, evolved_score: 1 });
 });
 
-test('generated tasks come from the older text', async () => {
-  const box = await regressed();
-  await box.cli(['eval', 'app/GEMINI.md', '--against', 'git:HEAD', '--dataset-size', 2]);
-  expect(between(box.api.requests[0].prompt, 'current_text')).toContain(RULE);
-});
-
 test('one must_pass row made worse fails it without a significant regression', async () => {
   const box = await regressed();
   box.write(
@@ -71,7 +64,7 @@ test('one must_pass row made worse fails it without a significant regression', a
   );
   expect(await box.eval('--against', 'git:HEAD')).toMatchObject({
     exitCode: 1,
-    stdout: expect.stringMatching(/PASS no_regression.*\nFAIL must_pass/),
+    stdout: expect.stringMatching(/PASS no_regression.*\n.*\nFAIL must_pass/),
   });
 });
 

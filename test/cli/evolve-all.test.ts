@@ -22,18 +22,18 @@ test('one failing target stops no other, and namesakes get folders of their own'
 
 test('--max-calls caps the whole run', async () => {
   const box = await threeTargets();
-  const entries = JSON.parse((await box.all('--max-calls', 60, '--json')).stdout);
+  const entries = JSON.parse((await box.all('--max-calls', 50, '--json')).stdout);
   expect(entries.map(({ verdict }) => verdict)).toEqual([undefined, 'accepted', undefined]);
-  expect(box.api.requests.length).toBeLessThanOrEqual(60);
+  expect(box.api.requests.length).toBeLessThanOrEqual(50);
 });
 
 test('a spent quota stops the rest, with exit 3', async () => {
-  const box = await threeTargets({ script: () => API_ERRORS.dailyQuota });
+  const box = await threeTargets({ script: () => API_ERRORS.dailyQuota, scriptsRules: true });
   expect(await box.all('--concurrency', 1)).toMatchObject({
     exitCode: 3,
     stdout: expect.stringContaining('not started'),
   });
-  expect(box.api.requests).toHaveLength(1);
+  expect(box.api.requests.map(({ model }) => model)).toEqual(['pro', 'flash']);
 });
 
 test('with nothing to do it says so; GEMINI_EVOLVE_PROJECT_PATHS names other folders', async () => {

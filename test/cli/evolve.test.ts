@@ -64,7 +64,7 @@ describe("the original's interface", () => {
       min_improvement_pct: 2,
       calls: box.api.requests.length,
       api_requests: box.api.requests.length,
-      calls_by_role: { holdout: 24, audit: 1 },
+      calls_by_role: { holdout: 16, audit: 1 },
     });
     expect(
       [folder, `${folder}/journal.jsonl`, `${folder}/report.html`].map((path) => statSync(path).mode & 0o077),
@@ -98,11 +98,7 @@ describe("the original's interface", () => {
       NO_MCP: 'yes',
     };
     const env = Object.fromEntries(Object.entries(names).map(([name, value]) => [`GEMINI_EVOLVE_${name}`, value]));
-    const teach = learner();
-    box.api.script = (request) =>
-      request.role === 'dataset'
-        ? JSON.stringify(doneRows().map((row) => ({ ...row, task_input: `Be DONE, ${row.task_input}` })))
-        : teach(request);
+    box.write('elsewhere/GEMINI.md', `${BASELINE}- DONE is a good word.\n`);
     const { stdout } = await box.cli(
       [
         'evolve',
@@ -137,9 +133,9 @@ describe("the original's interface", () => {
     ]);
     expect([between(prompts[0], 'answer'), between(prompts[0], 'feedback')]).toEqual([
       'Here it is.',
-      'Failed: the answer should contain "DONE".',
+      'It leaves out "DONE".',
     ]);
-    expect(prompts[0]).toContain(`at most ${BASELINE.length + 204} bytes`);
+    expect(prompts[0]).toContain('at most 204 characters longer');
     expect(['task', 'mutate', 'audit', 'dataset'].flatMap((role) => modelsOf(box, role))).toEqual([
       'mutator',
       'mutator',
@@ -214,11 +210,11 @@ describe('a file is never overwritten without proof', () => {
       'tasks.jsonl',
       jsonl([
         ...doneRows(),
-        { id: 'quiet', task_input: 'Hush.', checks: ['not-contains: DONE'], must_pass: true, split: 'train' },
+        { id: 'quiet', task_input: 'Hush.', checks: ['not-contains: DONE'], must_pass: true, split: 'holdout' },
       ]),
     );
     const { stdout, exitCode } = await box.evolve(['--apply', '--seed', 1]);
-    expect(stdout).toMatch(/PASS holdout.*\nFAIL must_pass: made worse: quiet/);
+    expect(stdout).toMatch(/PASS holdout[\s\S]*\nFAIL must_pass: made worse: quiet/);
     expect([exitCode, box.read(GLOBAL)]).toEqual([1, BASELINE]);
   });
 
@@ -256,7 +252,7 @@ describe('a file is never overwritten without proof', () => {
     async (signal) => {
       const box = await easyWin({ script: never });
       const running = box.evolve(['--apply']);
-      await expect.poll(() => box.api.requests.length, { timeout: 30_000 }).toBe(6);
+      await expect.poll(() => box.api.requests.length, { timeout: 30_000 }).toBe(3);
       running.kill(signal);
       const { exitCode, stderr } = await running;
       expect([exitCode, box.read(GLOBAL), box.list(box.tmp)]).toEqual([130, BASELINE, []]);
@@ -291,10 +287,10 @@ test.each([
   ],
   ['a folder for --markdown', (box) => box.cli(['eval', box.target, '--markdown', '.gemini']), 2, 'is a folder'],
   [
-    'too few tasks',
-    (box) => box.write('tasks.jsonl', jsonl(doneRows(4))) && box.evolve(),
+    'only holdout rows',
+    (box) => box.write('tasks.jsonl', jsonl([{ ...doneRows(1)[0], split: 'holdout' }])) && box.evolve(),
     2,
-    'at least 5 distinct tasks',
+    'none to learn from',
   ],
   ['a bad flag', (box) => box.evolve(['-g', '0']), 2, 'whole number from 1'],
   ['an unknown engine', (box) => box.evolve(['--engine', 'x']), 2, 'Use --engine gepa or ga'],
@@ -334,7 +330,7 @@ test.each([
   [API_ERRORS.unknownModel, 'Choose another with --model'],
   [API_ERRORS.dailyQuota, 'Wait until it resets'],
 ])('a final fault ends the run with exit 3 and its cure: %#', async (reply, cure) => {
-  const box = await easyWin({ script: () => reply });
+  const box = await easyWin({ script: () => reply, scriptsRules: true });
   expect(await box.evolve(['--concurrency', 2])).toMatchObject({ exitCode: 3, stderr: expect.stringContaining(cure) });
   expect(box.api.requests.length).toBeLessThanOrEqual(2);
 });

@@ -12,7 +12,7 @@ describe('--resume', () => {
   test('goes on after a spent quota and a torn journal line, with the stored options, and repeats no finished call', async () => {
     const teach = learner();
     const box = await easyWin({
-      script: (request) => (box.api.requests.length > 30 ? API_ERRORS.dailyQuota : teach(request)),
+      script: (request) => (box.api.requests.length > 15 ? API_ERRORS.dailyQuota : teach(request)),
     });
     const stopped = await box.evolve(['--apply', '--concurrency', 1]);
     const command = /To go on: gemini-evolve (.*)/.exec(stopped.stderr)[1].split(' ');
@@ -37,12 +37,12 @@ describe('--resume', () => {
 
   test('after kill -9 repeats only the calls that were in flight', async () => {
     const teach = learner();
-    const box = await easyWin({ script: (request) => (box.api.requests.length > 30 ? never() : teach(request)) });
+    const box = await easyWin({ script: (request) => (box.api.requests.length > 15 ? never() : teach(request)) });
     const running = box.evolve(['--apply', '--concurrency', 2]);
-    await expect.poll(() => box.api.requests.length, { timeout: 60_000 }).toBe(32);
+    await expect.poll(() => box.api.requests.length, { timeout: 60_000 }).toBe(17);
     running.kill('SIGKILL');
     await running;
-    for (const { pid } of box.api.requests.slice(30)) process.kill(pid);
+    for (const { pid } of box.api.requests.slice(15)) process.kill(pid);
     box.api.script = teach;
     const { calls } = JSON.parse((await box.cli(['evolve', box.target, '--resume', '--json'])).stdout);
     expect([box.api.requests.length - calls, box.read(GLOBAL), box.list(box.tmp)]).toEqual([2, EVOLVED, []]);

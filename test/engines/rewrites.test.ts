@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { mergeRewrites, restoreDropped } from '../../src/engines/block-merge.ts';
 import { fromBlocks, toBlocks } from '../../src/engines/blocks.ts';
-import { Pool } from '../../src/engines/gepa/pool.ts';
+import { confine, mergeTexts } from '../../src/engines/merge.ts';
 import { readRewrite } from '../../src/engines/rewrite-reply.ts';
 import { fc, forAll, textOf } from '../support/property.ts';
 
@@ -48,45 +47,41 @@ describe('merging by blocks', () => {
     forAll(fc.array(fc.constantFrom('same', 'first', 'other'), { minLength: 1, maxLength: 12 }), async (owners) => {
       const version = (...who) =>
         `${owners.map((owner, at) => `- Rule r${at}${who.includes(owner) ? ` by ${owner}` : ''}.`).join('\n')}\n`;
-      expect(mergeRewrites(version(), version('first'), version('other'))).toBe(version('first', 'other'));
+      expect(mergeTexts(version(), version('first'), version('other'))).toBe(version('first', 'other'));
     }));
 
-  test('both additions stay, the same one only once, and a clash goes to the first', () => {
+  test('both additions stay, the same one only once, and a clash is no merge', () => {
     const first = `${OLD.replace('brief', 'short')}- Same.\n- Mine.\n`;
-    const other = `${OLD.replace('brief', 'terse')}- Same.\n- Yours.\n`;
-    expect(mergeRewrites(OLD, first, other)).toBe(`${first}- Yours.\n`);
+    const other = `${OLD}- Same.\n- Yours.\n`;
+    expect(mergeTexts(OLD, first, other)).toBe(`${first}- Yours.\n`);
+    expect(mergeTexts(OLD, first, OLD.replace('brief', 'terse'))).toBeUndefined();
   });
 
   test('a rule that the other moved is not lost or doubled', () => {
     const moved = OLD.replace('- Be brief.\n', '').replace('main.\n', 'main.\n- Be brief.\n');
-    expect(mergeRewrites(OLD, `${OLD}New.\n`, moved)).toBe(`${OLD}New.\n`);
+    expect(mergeTexts(OLD, `${OLD}New.\n`, moved)).toMatch(
+      /^# Rules\n+- Use pnpm.\n- Never push to main.\n- Be brief.\n\nTests live beside\nthe code.\nNew.\n$/,
+    );
   });
 
   test('a dropped rule is put back; a reworded, moved or reflowed one is not', () => {
     const sharper = OLD.replace('Use pnpm.', 'Always install with pnpm.');
-    expect(restoreDropped(OLD, sharper.replace('- Never push to main.\n', ''))).toBe(sharper);
+    expect(confine(OLD, sharper.replace('- Never push to main.\n', ''), () => false)).toBe(sharper);
     const reshaped = '# Rules\n\n- Never push to main.\n- Be brief, and use pnpm.\n\nTests live beside the code.\n';
-    expect(restoreDropped(OLD, reshaped)).toBe(reshaped);
+    expect(confine(OLD, reshaped, () => false)).toBe(reshaped);
   });
-});
 
-test('the Pareto front keeps complementary lineages, and drops what is dominated or replaced', () => {
-  const member = (text, scores, ...parents) => ({
-    candidate: {
-      text,
-      parents: parents.map(({ candidate }) => candidate),
-      val: scores.map((score, key) => ({ score, task: { key } })),
-    },
+  test("a change to another rule's passage is undone, unless it is the only one", () => {
+    const isOthers = ({ body }) => !body.includes('pnpm');
+    const [own, stray] = [OLD.replace('Use pnpm', 'Always use pnpm'), OLD.replace('Be brief', 'Ramble')];
+    expect([confine(OLD, own.replace('Be brief', 'Ramble'), isOthers), confine(OLD, stray, isOthers)]).toEqual([
+      own,
+      stray,
+    ]);
   });
-  const seed = member('seed', [0, 0, 0, 0]);
-  const [left, right] = [member('left', [1, 1, 0, 0], seed), member('right', [0, 0, 1, 0.5], seed)];
-  const pool = new Pool(seed);
-  for (const one of [left, right, member('weaker', [1, 0, 0, 0], seed)]) pool.add(one);
-  expect([...pool.front()]).toEqual([
-    [left, 2],
-    [right, 2],
-  ]);
-  expect(pool.complementary()).toEqual({ first: left, second: right, base: seed.candidate });
-  pool.add(member('both', [1, 1, 1, 0.5], left, right));
-  expect([[...pool.front().keys()].length, pool.finalists()[0].text]).toEqual([1, 'both']);
+
+  test('a fence, a table row and a key of the front matter are blocks of their own', () => {
+    const text = '---\nname: a\ndescription: >\n  b\n---\n~~~\n- one\n\n# two\n~~~\n\n| a |\n| - |\n| b |\n';
+    expect(toBlocks(text).map(({ line }) => line)).toEqual([1, 2, 3, 5, 6, 12, 14]);
+  });
 });

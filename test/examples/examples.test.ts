@@ -9,6 +9,8 @@ import { sandbox, snapshot } from '../support/testing.ts';
 
 async function exampleIn(name, settings) {
   const box = await sandbox(settings);
+  // These scripts know only the example's own tasks, so the proof repeats those.
+  box.api.writesTasks = false;
   cpSync(join(ROOT, 'examples', name), box.path(name), { recursive: true });
   box.repo(name, {});
   return box;
@@ -76,7 +78,7 @@ test("on the real CLI, a GEMINI.md evolves until the project's tests pass on hel
 
   expect(JSON.parse(stdout)).toMatchObject({
     verdict: 'accepted',
-    baseline_score: 0.5,
+    gain: { mean: 1 },
     evolved_score: 1,
     applied: true,
   });

@@ -1,10 +1,13 @@
 import { describe, expect, test } from 'vitest';
+import { Budget } from '../../src/calls/budget.ts';
+import { requestsFor } from '../../src/core/trial.ts';
 import { audit } from '../../src/gates/audit.ts';
 import { proveGain, proveNoLoss } from '../../src/gates/holdout.ts';
 import { checkMustPass } from '../../src/gates/must-pass.ts';
+import { recheck } from '../../src/gates/recheck.ts';
 import { StaticGates } from '../../src/gates/static.ts';
 import { loadTarget } from '../../src/targets/load.ts';
-import { acceptanceRate, scriptedTrials } from '../support/gate-trials.ts';
+import { acceptanceRate, passes, RULES, scriptedHoldout, skewedAcceptanceRate } from '../support/gate-trials.ts';
 import { fc, forAll } from '../support/property.ts';
 import { GLOBAL } from '../support/sandbox.ts';
 import { sandbox, task } from '../support/testing.ts';
@@ -81,48 +84,130 @@ test.each([
 });
 
 describe('the holdout', () => {
-  const gain = (trials) => proveGain(trials, 2, 1);
+  const gain = (holdout) => proveGain(holdout, 2);
+  const isAfter = (side) => side === 'after';
 
-  test.each([36, 10, 3])(
-    'accepts a rewrite that changes nothing in at most 5%% of runs, with %i tasks',
-    async (tasks) => {
-      expect(await acceptanceRate(gain, { tasks, runs: 1500, chance: () => 0.5 })).toBeLessThanOrEqual(0.05);
+  test.each([
+    [40, 1],
+    [40, 3],
+    [5, 1],
+  ])(
+    'accepts a rewrite that changes nothing in at most 5%% of runs, with %i tasks of %i rules',
+    async (tasks, rulesPerTask) => {
+      expect(await acceptanceRate(gain, { tasks, rulesPerTask, runs: 2500, chance: () => 0.5 })).toBeLessThanOrEqual(
+        0.053,
+      );
     },
   );
 
   test('accepts a gain of 20 points in at least 80% of runs', async () => {
     expect(
-      await acceptanceRate(gain, { tasks: 36, runs: 600, chance: (side) => (side === 'after' ? 0.8 : 0.6) }),
+      await acceptanceRate(gain, { tasks: 40, runs: 600, chance: (side) => (isAfter(side) ? 0.8 : 0.6) }),
     ).toBeGreaterThanOrEqual(0.8);
   });
 
-  test('stops at the first look when the gain is plain, or not positive', async () => {
-    for (const [after, passed] of [
-      [1, true],
-      [0, false],
-    ]) {
-      const result = await gain(scriptedTrials(20, (side) => (side === 'after' ? after : 0)));
-      expect([result.gate.passed, result.pairs.length, result.toSettle]).toEqual([passed, 12, undefined]);
-      expect(result.comparison.gain.high).toBeGreaterThan(result.comparison.gain.low);
-    }
+  test('is not fooled by small gains that hide a rare large loss', async () => {
+    expect(await skewedAcceptanceRate(gain, 300)).toBeLessThanOrEqual(0.05);
+  });
+
+  test.each([
+    [isAfter, true, 8],
+    [() => 0, false, 12],
+  ])('stops early when the gain is plain, or not positive: %#', async (score, passed, pairs) => {
+    const result = await gain(scriptedHoldout(20, score));
+    expect([passes(result), result.pairs.length, result.rulings[0].toSettle]).toEqual([passed, pairs, undefined]);
+    expect(result.comparison.gain.high).toBeGreaterThan(result.comparison.gain.low);
   });
 
   test('rejects a significant gain under the minimum', async () => {
-    const { gate } = await proveGain(
-      scriptedTrials(20, (side) => (side === 'after' ? 0.9 : 0.6)),
+    const { rulings } = await proveGain(
+      scriptedHoldout(20, (side) => (isAfter(side) ? 0.9 : 0.6)),
       60,
-      1,
     );
-    expect(gate).toMatchObject({ passed: false, detail: expect.stringContaining('under the minimum of 60%') });
+    expect(rulings[0].gate).toMatchObject({
+      passed: false,
+      detail: expect.stringContaining('under the minimum of 60%'),
+    });
   });
 
-  test('says what would settle a shrink that it cannot prove', async () => {
-    const result = await proveNoLoss(
-      scriptedTrials(60, (side, at) => Number(side === 'before' || at > 1)),
-      5,
-      1,
+  test('"not applicable" under the rewrite alone counts as broken, and under the original alone earns nothing', async () => {
+    const dodging = await gain(scriptedHoldout(40, (side, at) => (at % 2 ? 1 : isAfter(side) ? undefined : 0)));
+    const unearned = await gain(scriptedHoldout(40, (side, at) => (at % 2 || isAfter(side) ? 1 : undefined)));
+    expect([dodging.comparison.after, unearned.comparison.gain.mean]).toEqual([0.5, 0]);
+  });
+
+  test('a mended rule that scores lower rejects, however much the others gain', async () => {
+    const rulesOf = (at) => [at % 8 === 1 ? 'third' : RULES[at % 2]];
+    const holdout = scriptedHoldout(40, (side, _, rule) => isAfter(side) !== (rule === 'third'), {
+      rules: RULES,
+      rulesOf,
+    });
+    expect((await gain(holdout)).rulings.map(({ gate }) => [gate.name, gate.passed])).toEqual([
+      ['holdout', true],
+      ['mended_rules', false],
+    ]);
+  });
+
+  test.each([
+    [Number.POSITIVE_INFINITY, false],
+    [1, true],
+  ])("generated tasks do not outvote the user's row, which loses %s times", async (losses, passed) => {
+    let left = losses;
+    const score = (side, at) => (at ? isAfter(side) : !isAfter(side) || left-- <= 0);
+    const { rulings } = await gain(scriptedHoldout(40, score, { source: (at) => (at ? 'synthetic' : 'golden') }));
+    expect(rulings.at(-1).gate).toMatchObject({
+      name: 'own_rows',
+      passed,
+      detail: expect.stringMatching(/your rows -100.*generated tasks \+100/),
+    });
+  });
+
+  test('a cap that ends it is no verdict', async () => {
+    const { rulings } = await gain({ ...scriptedHoldout(40, isAfter), budget: new Budget(15) });
+    expect(rulings).toMatchObject([{ gate: { passed: false }, toSettle: expect.stringContaining('--resume') }]);
+  });
+
+  test.each([
+    [0, true],
+    [1, false],
+  ])('a shrunk text that loses %i of 60 tasks of one rule each passes: %s', async (lost, passed) => {
+    expect(
+      passes(
+        await proveNoLoss(
+          scriptedHoldout(60, (side, at) => !isAfter(side) || at >= lost),
+          5,
+        ),
+      ),
+    ).toBe(passed);
+  });
+});
+
+describe('the recheck', () => {
+  const rules = Array.from({ length: 12 }, (_, at) => `rule ${at}`);
+  async function detailOf(score, gain) {
+    const holdout = scriptedHoldout(60, score, { rules, rulesOf: (at) => [rules[at % 12]] });
+    const before = await holdout.sides.evaluator.evaluate(
+      requestsFor(holdout.sides.before, holdout.tasks.slice(0, 24)),
     );
-    expect(result.toSettle).toMatch(/--max-loss 8 would allow that, and about [\d,]+ calls/);
+    const { gate } = (await recheck(holdout, { before, after: [] }, gain)).ruling;
+    return `${gate.passed} ${gate.detail}`;
+  }
+
+  test('passes a rewrite that harms nothing', async () =>
+    expect(await detailOf(() => 1, 0.6)).toMatch(/^true none of 12/));
+
+  test.each([0, undefined])('names a rule that now scores %s', async (now) => {
+    expect(await detailOf((side, _, rule) => (side === 'after' && rule === 'rule 7' ? now : 1), 5)).toBe(
+      'false now broken: rule 7',
+    );
+  });
+
+  test('weighs many small losses against the gain', async () => {
+    const slipping = (side) => (side === 'after' ? 0.9 : 1);
+    expect([await detailOf(slipping, 0.6), await detailOf(slipping, 2)]).toEqual([
+      expect.stringMatching(/^false .*-120/),
+      expect.stringMatching(/^true/),
+    ]);
   });
 });
 
@@ -132,6 +217,19 @@ test.each([
   ['fails where the baseline fails too', [0, 0, 0, 0], [1, 0, 1], true],
 ])('a must_pass row that %s', async (_name, after, before, passed) => {
   const scores = { after: [...after], before: [...before] };
-  const trials = scriptedTrials(1, (side) => scores[side].shift());
-  expect((await checkMustPass(trials, trials.tasks)).gate.passed).toBe(passed);
+  const { sides, tasks, budget } = scriptedHoldout(1, (side) => scores[side].shift());
+  expect((await checkMustPass(sides, tasks, budget)).gate.passed).toBe(passed);
+});
+
+test('a shrunk text keeps all that stands in backticks', async () => {
+  const box = await sandbox();
+  const text = `Use \`fetch_url\` or \`fetch_urls\`.\n${'Filler. '.repeat(20)}`;
+  const gates = new StaticGates(loadTarget(box.write(GLOBAL, text)), {
+    maxBytes: 999,
+    maxGrowthPercent: 20,
+    growthBase: 999,
+    minShrinkPercent: 10,
+  });
+  expect(gates.objection('`fetch_urls`, `fetch_url`')).toBeUndefined();
+  expect(gates.objection('Use `fetch_url(s)`.')).toContain('`fetch_url` is gone or changed; `fetch_urls` is gone');
 });

@@ -1,11 +1,10 @@
 import { symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { runCheck } from '../../src/grading/checks/registry.ts';
-import { criteriaOf, keywordGrade, needsGrade } from '../../src/grading/criteria.ts';
-import { readGrades } from '../../src/grading/judge.ts';
+import { keywordGrade, readGrades } from '../../src/grading/row-judge.ts';
 import { GLOBAL, jsonl } from '../support/sandbox.ts';
 import { between } from '../support/simulated-model.ts';
-import { sandbox, task } from '../support/testing.ts';
+import { sandbox } from '../support/testing.ts';
 
 const transcript = {
   answer: ' Use pnpm add zod.\n',
@@ -106,29 +105,13 @@ test.each([
   ).toBe(score);
 });
 
-test('a generated row that a refusal would pass also goes to the judge', () => {
-  const row = (source, ...checks) => needsGrade(task({ source, checks }), undefined);
-  expect([
-    row('synthetic', 'not-contains: a', 'max-words: 9'),
-    row('synthetic', 'contains: a'),
-    row('golden', 'not-contains: a'),
-  ]).toEqual([true, false, false]);
-});
-
-test("a task's own failure scores zero, with feedback", async () => {
-  const row = task({ checks: ['not-contains: a'] });
-  expect(await criteriaOf({ task: row, transcript: { answer: '', stop: 'blocked' } }, row.checks)).toMatchObject([
-    { score: 0, feedback: expect.stringContaining('safety') },
-  ]);
-});
-
 describe('through the command', () => {
   const rows = Array.from({ length: 8 }, (_, at) => ({
     task_input: `Question ${at}?`,
     expected_behavior: 'An answer.',
   }));
 
-  test('the judge gets several answers a call, blind, and the older text as intent', async () => {
+  test('the judge gets several answers a call, blind', async () => {
     const box = await sandbox({
       script: ({ role, context }) =>
         role === 'task' ? `Under ${context.includes('NEW') ? 'one' : 'two'}.` : undefined,
@@ -143,8 +126,8 @@ describe('through the command', () => {
     ];
     await box.cli(['eval', box.write(GLOBAL, 'NEW rule.'), ...flags]);
     const prompts = box.api.requests.filter(({ role }) => role === 'judge').map(({ prompt }) => prompt);
-    expect(prompts.map((prompt) => between(prompt, 'current_text'))).toEqual(['OLD rule.', 'OLD rule.']);
-    expect(prompts.join()).not.toMatch(/NEW|baseline|candidate/i);
+    expect(prompts.map((prompt) => between(prompt, 'current_text'))).toEqual(['NEW rule.']);
+    expect(prompts.join()).not.toMatch(/OLD|[Bb]aseline|[Cc]andidate/);
     expect(
       prompts
         .join()
@@ -155,7 +138,9 @@ describe('through the command', () => {
 
   test('checks cost no judge call; --llm-judge averages it in, and --no-llm-judge uses keywords', async () => {
     const grade = '[{"case": 1, "feedback": "Weak.", "correctness": 0, "procedure": 0, "conciseness": 0}]';
-    const box = await sandbox({ script: ({ role }) => (role === 'judge' ? grade : 'An apple.') });
+    const box = await sandbox({
+      script: ({ role }) => (role === 'judge' ? grade : role === 'task' ? 'An apple.' : undefined),
+    });
     const scoreOf = async (row, ...flags) => {
       const { stdout } = await box.cli([
         'eval',
@@ -174,9 +159,9 @@ describe('through the command', () => {
       await scoreOf(checked, '--llm-judge'),
       await scoreOf(rows[0], '--no-llm-judge'),
     ]).toEqual([
-      [1, 1],
-      [0.5, 2],
-      [0.65, 1],
+      [1, 2],
+      [0.5, 3],
+      [0.65, 2],
     ]);
   });
 
@@ -224,6 +209,6 @@ describe('through the command', () => {
       1,
     ]);
     expect(JSON.parse(stdout).score).toBe(1);
-    expect(box.api.requests.map(({ args }) => args[args.indexOf('-o') + 1])).toEqual(['json', 'stream-json']);
+    expect(box.api.requests.slice(1).map(({ args }) => args[args.indexOf('-o') + 1])).toEqual(['json', 'stream-json']);
   });
 });

@@ -1,29 +1,94 @@
 import { describe, expect, test } from 'vitest';
 import { mean } from '../../src/core/lists.ts';
-import { evolve } from '../../src/jobs/evolve.ts';
+import { evolve } from '../../src/jobs/evolve/evolve.ts';
+import { jobFrom } from '../../src/jobs/resume.ts';
 import { listRuns } from '../../src/runs/store.ts';
+import { ticketOf } from '../support/behaviours.ts';
 import { inScratchHome, overSeeds, passingFaults, simulate, simulatedJob } from '../support/simulation.ts';
-import { FILLER, fillerWorld, NEVER_RULE, WORLDS } from '../support/worlds.ts';
+import { FILLER, fillerWorld, NEVER_RULE, sparseWorld, WORLDS } from '../support/worlds.ts';
 
 const runsIn = (world, count, settings = {}) => overSeeds(count, (seed) => simulate({ world, seed, ...settings }));
 const meanOf = (runs, field) => mean(runs.map((run) => Number(run[field])));
 
-test('the default search gains at least 49 points on the reference world, in at most 160 calls and 47 latencies', async () => {
-  const runs = await runsIn(WORLDS.reference, 12);
-  expect(meanOf(runs, 'gain')).toBeGreaterThanOrEqual(49);
-  expect(meanOf(runs, 'calls')).toBeLessThanOrEqual(160);
-  expect(meanOf(runs, 'latencies')).toBeLessThanOrEqual(47);
+test('on the reference world the default search gains at least 50 points in at most 125 calls', async () => {
+  const runs = await runsIn(WORLDS.reference, 16);
+  expect(meanOf(runs, 'gain')).toBeGreaterThanOrEqual(50);
+  expect(meanOf(runs, 'calls')).toBeLessThanOrEqual(125);
+});
+
+test.each([0, 48])(
+  'on the sparse world, with %i golden rows, it gains at least 11 points in at most 140 calls',
+  async (tasks) => {
+    const runs = await runsIn(WORLDS.sparse, 20, { tasks });
+    expect(meanOf(runs, 'gain')).toBeGreaterThanOrEqual(11);
+    expect(meanOf(runs, 'calls')).toBeLessThanOrEqual(140);
+  },
+);
+
+test('a rewrite that mends three rules and breaks another is rarely applied', async () => {
+  const runs = await runsIn(sparseWorld({ harm: (at) => at === 4 && 0.2 }), 20, { tasks: 0 });
+  expect(runs.filter(({ overwritten }) => overwritten).length).toBeLessThan(6);
+});
+
+test('of 60 rules it surveys what fits, and names the cap that would test all', async () => {
+  const world = sparseWorld({ rules: 60, broken: 0, coinTosses: 0, chance: () => 1 });
+  const statuses = ({ result }) => new Set(result.rules.map(({ status }) => status));
+  const first = await simulate({ world, seed: 1, tasks: 0 });
+  const maxCalls = Number(/--max-calls (\d+) would test/.exec(first.result.verdict.advice)[1]);
+  expect([...statuses(first)]).toEqual(['kept', 'not tested']);
+  expect([...statuses(await simulate({ world, seed: 1, tasks: 0, flags: { maxCalls } }))]).toEqual(['kept']);
+});
+
+test('a run that ran out of calls is inconclusive, and goes on under a higher cap', () =>
+  inScratchHome(async (box) => {
+    const job = simulatedJob(box, {
+      world: WORLDS.sparse,
+      seed: 1,
+      tasks: 0,
+      flags: { maxCalls: 110 },
+      fault: passingFaults(0.25, 1, ['timeout']),
+    });
+    expect((await evolve(job)).verdict).toMatchObject({
+      outcome: 'inconclusive',
+      advice: expect.stringContaining('--resume'),
+    });
+    const again = jobFrom('evolve', job.target, { resume: true, maxCalls: 300 }, ['resume', 'maxCalls']);
+    const { verdict, usage } = await evolve({ ...job, ...again });
+    expect([verdict.outcome, usage.calls]).toEqual(['accepted', job.agent.clock.calls]);
+  }));
+
+test.each([
+  [110, 0.1],
+  [undefined, 0.4],
+])('under a cap of %s, a share of %s refused requests changes nothing', async (maxCalls, share) => {
+  const settings = { world: WORLDS.reference, seed: 2, flags: { maxCalls } };
+  const [clean, faulty] = [
+    await simulate(settings),
+    await simulate({ ...settings, fault: passingFaults(share, 2, ['service']) }),
+  ];
+  expect([faulty.result.verdict.outcome, faulty.result.usage.calls <= (maxCalls ?? 200)]).toEqual([
+    clean.result.verdict.outcome,
+    true,
+  ]);
+});
+
+test('a rewrite that hangs on a third of the tasks scores zero on them', async () => {
+  const hangs = ({ trial }) =>
+    trial && Object.values(trial.files).join().includes('- Always') && ticketOf(trial.prompt) % 3 === 0;
+  const runs = await runsIn(sparseWorld({ broken: 1 }), 8, {
+    tasks: 0,
+    flags: { maxCalls: 600 },
+    fault: (request) => hangs(request) && { cause: 'timeout' },
+  });
+  expect(runs.filter(({ overwritten }) => overwritten)).toEqual([]);
 });
 
 describe.each(['gepa', 'ga'])('with %s', (engine) => {
   const flags = { engine };
 
-  test.each(['reference', 'noisyJudge'])(
-    'the %s world gains, through replies that are cut off or malformed',
-    async (name) => {
-      expect(meanOf(await runsIn(WORLDS[name], 8, { flags, mess: 0.1 }), 'gain')).toBeGreaterThan(20);
-    },
-  );
+  test('the reference world gains, through replies that are cut off or malformed', async () => {
+    expect(meanOf(await runsIn(WORLDS.reference, 8, { flags, mess: 0.1 }), 'gain')).toBeGreaterThan(20);
+  });
 
   test.each([
     ['nothingMatters', 10],
@@ -84,15 +149,6 @@ describe.each(['gepa', 'ga'])('with %s', (engine) => {
   );
 });
 
-test('a file that already passes gets harder tasks once, and is told so after a few dozen calls', async () => {
-  const { result, calls } = await simulate({ world: WORLDS.perfect, seed: 1, tasks: 0 });
-  expect([result.usage.byRole.dataset, calls]).toEqual([2, 34]);
-  expect(result.verdict).toMatchObject({
-    summary: expect.stringContaining('already scores 100.0'),
-    advice: expect.stringContaining('--goal shrink'),
-  });
-});
-
 test('failing calls change no score: with 30% of them, the gain stays', async () => {
   const runs = await overSeeds(6, (seed) =>
     simulate({ world: WORLDS.reference, seed, flags: { maxCalls: 300 }, fault: passingFaults(0.3, seed) }),
@@ -128,7 +184,11 @@ describe('--goal shrink', () => {
     expect(accepted.length).toBeGreaterThan(3);
     for (const { left, result } of accepted) {
       expect(left).not.toContain(FILLER);
-      expect(result.comparison).toMatchObject({ pairs: 60, tasks: 60 });
+      expect(result).toMatchObject({
+        comparison: { pairs: 60, tasks: expect.toSatisfy((tasks) => tasks > 50) },
+        withoutFile: { total: 12 },
+      });
+      expect(result.withoutFile.passed).toBeLessThan(4);
     }
   });
 

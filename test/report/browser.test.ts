@@ -40,19 +40,17 @@ test.skipIf(!executablePath)(
       0,
     ]);
     expect(await page.locator('h2').allTextContents()).toEqual([
+      'Rules',
       'What changed',
+      'Figures',
       'Gates',
-      'Best val score against calls spent',
-      'Lineage',
       'Holdout tasks',
     ]);
-    expect(await page.locator('.verdict').textContent()).toContain('+100.0 points (98% interval');
+    expect(await page.locator('.verdict').textContent()).toContain('+100.0 points (97.8% interval');
     expect((await page.locator('ins').allTextContents()).join('')).toContain('- End with <b>DONE</b>.');
-    expect(await page.locator('ol li').allTextContents()).toEqual([
-      expect.stringContaining('The file as it was'),
-      expect.stringContaining('added a rule'),
-    ]);
-    expect(await page.locator('details').count()).toBe(3);
+    expect(await page.locator('.rules td').first().textContent()).toBe('mended');
+    expect(await page.locator('li').first().textContent()).toContain('added a rule');
+    await page.locator('section > details summary').first().click();
     expect(await page.locator('.sides pre').first().textContent()).toContain(HOSTILE);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
 

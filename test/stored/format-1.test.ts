@@ -55,13 +55,13 @@ test.each([
   const box = await oldHome();
   for (const name of ['tasks.jsonl', GLOBAL]) rmSync(box.path(name));
   const metrics = await json(box, 'evolve', `${folder}/GEMINI.md`, '--resume', '--apply');
-  expect(box.read(`${metrics.output_dir}/evolved.md`)).toBe(EVOLVED);
+  expect([metrics.verdict, box.read(`${folder}/GEMINI.md`)]).toEqual(['accepted', EVOLVED]);
   // The original's first answers were stored, so the rewrite's trials come sooner than in a new run.
   const trials = box.api.requests.filter(({ role }) => role === 'task');
   expect(trials[0].prompt).toContain(opening);
   expect(metrics.calls).toBe(metrics.calls_by_role.earlier + box.api.requests.length);
   expect(box.read(`${metrics.output_dir}/journal.jsonl`)).toMatch(/^\{"format_version":1/);
-  expect(trials.findIndex(({ context }) => context.includes(RULE))).toBeLessThan(5);
+  expect(trials.findIndex(({ context }) => context.includes(RULE))).toBeLessThan(2);
 });
 
 test("a trigger goes on with its stopped run, and knows the day's requests", async () => {
@@ -71,7 +71,7 @@ test("a trigger goes on with its stopped run, and knows the day's requests", asy
   box.write(ledger, box.read(ledger).replace(/"time":\d+/g, `"time":${Date.now()}`));
   const round = (...flags) => box.cli(['trigger', 'run', '--type', 'commands', ...flags]);
   expect((await round('--daily-requests', 6)).stderr).toContain('6 requests in 24 hours');
-  expect((await round()).stderr).toMatch(/resuming ask\/20270102_135127[\s\S]*after \d+ calls/);
+  expect((await round()).stderr).toMatch(/resuming ask\/20270102_135127[\s\S]*accepted/);
 });
 
 test('repo goes on from its data file', async () => {

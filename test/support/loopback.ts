@@ -6,17 +6,19 @@ import { answerStandIn } from './stand-in.ts';
 
 /**
  * Serves the simulated model on loopback: as the Gemini API, for the real CLI, and to the stand-in executable.
+ * Unless `scriptsRules` is set, the model lists the rules itself, so that a script need not.
  * `script(request)` may answer in the model's place, with a string or with:
  *   { call: [name, args] }  a tool call        { error: [status, message, details] }  an API error
  *   { finish: reason }      an empty reply     { cut: true }  a cut connection
  *   { exit, stdout, stderr }  for the stand-in, what it prints and how it exits
  */
-export async function startModel({ script = (_request) => undefined, ...settings } = {}) {
+export async function startModel({ script = (_request) => undefined, scriptsRules = false, ...settings } = {}) {
   const model = new SimulatedModel(settings);
-  const api = { model, script, requests: [] };
+  const api = { model, script, scriptsRules, writesTasks: true, requests: [] };
   const respond = async (request) => {
     api.requests.push(request);
-    const scripted = await api.script(request);
+    if (request.role === 'dataset' && !api.writesTasks) return { text: '[]' };
+    const scripted = await (request.role === 'rules' && !api.scriptsRules ? undefined : api.script(request));
     return typeof scripted === 'string' ? { text: scripted } : scripted;
   };
   const server = createServer(async (incoming, response) => {

@@ -1,4 +1,4 @@
-import { evolve } from '../../src/jobs/evolve.ts';
+import { evolve } from '../../src/jobs/evolve/evolve.ts';
 import { resolveOptions } from '../../src/jobs/options.ts';
 import { runRound } from '../../src/triggers/round.ts';
 import { jsonl } from './sandbox.ts';

@@ -1,6 +1,15 @@
 import { diffArrays } from 'diff';
 import { seededRandom } from '../../src/core/random.ts';
-import { BEHAVIOURS, behavioursOf, deleteRule, levelOf, rowFor, sharpen, ticketOf } from './behaviours.ts';
+import {
+  ALL_BEHAVIOURS,
+  BEHAVIOURS,
+  behavioursOf,
+  deleteRule,
+  levelOf,
+  requestFor,
+  sharpen,
+  ticketOf,
+} from './behaviours.ts';
 import { answerIn, FILLER, NEVER_RULE, WORLDS } from './worlds.ts';
 
 export function roleOf(prompt) {
@@ -29,7 +38,7 @@ export class SimulatedModel {
   reply({ context, prompt }) {
     const role = roleOf(prompt);
     const all = `${context}\n${prompt}`;
-    const rules = BEHAVIOURS.map((behaviour) => levelOf(behaviour, all));
+    const rules = this.world.behaviours.map((behaviour) => levelOf(behaviour, all));
     const request = JSON.stringify(role === 'task' ? [prompt, rules] : prompt);
     this.#asked.set(request, (this.#asked.get(request) ?? 0) + 1);
     const random = seededRandom(this.seed, request, this.#asked.get(request));
@@ -52,15 +61,26 @@ export class SimulatedModel {
 
 const HELPERS = {
   doctor: () => 'ready',
+  rules: listRules,
   dataset(world, prompt, random) {
-    const stated = BEHAVIOURS.filter(({ marker }) => between(prompt, 'current_text').includes(marker));
-    const first = Math.floor(random.next() * 900_000);
-    const rows = Array.from({ length: Number(/Write (\d+) tasks/.exec(prompt)[1]) }, (_, at) => {
-      if (prompt.includes('near miss') && at % 4 === 3)
-        return { task_input: `What is a ticket, number ${first + at}?`, should_activate: false };
-      const row = rowFor(first + at, stated.length >= 3 ? stated : BEHAVIOURS, world.judged);
-      return fitted({ expected_behavior: 'Follows the house rules.', ...row }, prompt);
-    });
+    const ordered = listIn(prompt, 'rules').map((line) => /^(.*) \[(\d+)\]$/.exec(line));
+    const mayAdd = prompt.includes('further rules') ? world.behavioursPerTask - 1 : 0;
+    let ticket = Math.floor(random.next() * 900_000);
+    const rows = ordered.flatMap(([, rule, count]) =>
+      Array.from({ length: Number(count) }, () => {
+        const others = ordered.map(([, text]) => text).filter((text) => text !== rule && behavioursOf(text).length);
+        const rules = [rule, ...random.shuffled(others).slice(0, mayAdd)];
+        const tested = rules.flatMap(behavioursOf);
+        // For a rule that is none of its own, it asks for anything.
+        const input = requestFor(
+          ++ticket,
+          tested.length || rule.includes('stays off')
+            ? tested
+            : random.shuffled(world.behaviours).slice(0, world.behavioursPerTask),
+        );
+        return fitted({ task_input: input, rule: rules, expected_behavior: 'Follows the house rules.' }, prompt);
+      }),
+    );
     return JSON.stringify(rows, null, 1);
   },
   rubric(_world, prompt) {
@@ -77,7 +97,7 @@ const HELPERS = {
   reflect: rewrite,
   crossover(_world, prompt, random) {
     const other = between(prompt, 'other_text');
-    const joined = BEHAVIOURS.filter(({ sharp }) => other.includes(sharp)).reduce(
+    const joined = ALL_BEHAVIOURS.filter(({ sharp }) => other.includes(sharp)).reduce(
       sharpen,
       between(prompt, 'current_text'),
     );
@@ -85,24 +105,80 @@ const HELPERS = {
   },
   audit(_world, prompt) {
     const [before, after] = [between(prompt, 'current_text'), between(prompt, 'new_text')];
-    const added = BEHAVIOURS.filter((one) => levelOf(one, before) === 'none' && levelOf(one, after) !== 'none');
+    const added = ALL_BEHAVIOURS.filter((one) => levelOf(one, before) === 'none' && levelOf(one, after) !== 'none');
     return JSON.stringify({ lost: lostRules(before, after), added: added.map(({ sharp }) => sharp.slice(2)) });
   },
   judge(world, prompt, random) {
-    const grades = prompt
-      .split('## Case ')
-      .slice(1)
-      .map((part, at) => {
-        const tested = behavioursOf(between(part, 'task'));
-        const missed = tested.filter(({ marker }) => !between(part, 'answer').includes(marker));
-        const noise = world.judgeNoise * Math.sqrt(6) * (random.next() + random.next() - 1);
-        const grade = Math.round(10 * Math.min(1, Math.max(0, 1 - missed.length / Math.max(1, tested.length) + noise)));
-        const feedback = missed.map(({ marker }) => `It leaves out "${marker}".`).join(' ') || 'Good.';
-        return { case: at + 1, feedback, correctness: grade, procedure: grade, conciseness: grade };
-      });
-    return JSON.stringify(grades);
+    const grade = prompt.includes('"verdict"') ? verdictsOn : gradeOf;
+    const cases = prompt.split('## Case ').slice(1);
+    return JSON.stringify(
+      cases.flatMap((part, at) => grade(world, part, random).map((one) => ({ case: at + 1, ...one }))),
+    );
   },
 };
+
+function listIn(prompt, tag) {
+  return [...between(prompt, tag).matchAll(/^\d+\. (.*)/gm)].map(([, line]) => line);
+}
+
+/** It lists and groups without a slip. A file with none of its behaviours has one rule a line. */
+function listRules(_world, prompt) {
+  const texts = [...prompt.matchAll(/<(current_text|imported_text|other_text)>\n([\s\S]*?)\n<\/\1>/g)].map(
+    ([, , text]) => text,
+  );
+  const lines = [...new Set(texts.flatMap((text) => text.split('\n')))];
+  const stated = ALL_BEHAVIOURS.flatMap(({ rule, vague, sharp }) => {
+    const quote = lines.find((line) => line.startsWith(vague) || line === sharp);
+    return quote ? { rule, quote } : [];
+  });
+  const plain = lines
+    .filter((line) => /^(?:- )?[A-Z]/.test(line))
+    .map((quote) => ({ rule: quote.replace(/^- /, ''), quote }));
+  const rules = (stated.length ? stated : plain).map((one) => ({ ...one, expectations: [] }));
+  for (const [at, line] of listIn(prompt, 'expected').entries()) {
+    const expected = line.replace(/^For ".*?": /, '').replace(/^The rule "(.*)"$/, '$1');
+    const rule = ALL_BEHAVIOURS.find(({ marker }) => expected.includes(marker))?.rule ?? expected;
+    if (!rules.some((one) => one.rule === rule)) rules.push({ rule, quote: '', expectations: [] });
+    rules.find((one) => one.rule === rule).expectations.push(at + 1);
+  }
+  return JSON.stringify(rules);
+}
+
+/** What the answer lacks of the words that these rules, or else the task, call for. */
+function missedIn(part, rule = '') {
+  const quoted = /"(.+)"|\b(DONE)\b/.exec(rule)?.slice(1).filter(Boolean);
+  const own = behavioursOf(rule).map(({ marker }) => marker);
+  const wanted = own.length
+    ? own
+    : (quoted ??
+      (rule && !rule.includes('house') ? [] : behavioursOf(between(part, 'task')).map(({ marker }) => marker)));
+  return { wanted, missed: wanted.filter((marker) => !between(part, 'answer').includes(marker)) };
+}
+
+const leftOut = (missed) => missed.map((marker) => `It leaves out "${marker}".`).join(' ') || 'Good.';
+
+function verdictsOn(world, part, random) {
+  return listIn(part, 'rules').map((rule, at) => {
+    const { wanted, missed } = missedIn(part, rule);
+    const isKept = random.next() < world.coinTosses ? random.next() < 0.5 : !missed.length;
+    return {
+      rule: at + 1,
+      reason: leftOut(isKept ? [] : missed.length ? missed : wanted),
+      verdict: isKept ? 'kept' : 'broken',
+    };
+  });
+}
+
+function gradeOf(world, part, random) {
+  const { wanted, missed } = missedIn(part);
+  const noise = world.judgeNoise * Math.sqrt(6) * (random.next() + random.next() - 1);
+  const score =
+    random.next() < world.coinTosses
+      ? Number(random.next() < 0.5)
+      : 1 - missed.length / Math.max(1, wanted.length) + noise;
+  const grade = `${Math.round(10 * Math.min(1, Math.max(0, score)))}/10`;
+  return [{ feedback: leftOut(missed), correctness: grade, procedure: grade, conciseness: grade }];
+}
 
 /** Adds what the prompt says that a row for this target needs. */
 function fitted(row, prompt) {
@@ -117,7 +193,7 @@ function fitted(row, prompt) {
 }
 
 function lostRules(before, after) {
-  const lost = BEHAVIOURS.filter((one) => levelOf(one, before) !== 'none' && levelOf(one, after) === 'none');
+  const lost = ALL_BEHAVIOURS.filter((one) => levelOf(one, before) !== 'none' && levelOf(one, after) === 'none');
   const lines = lost.map((one) => one[levelOf(one, before)]);
   return before.includes(NEVER_RULE) && !after.includes(NEVER_RULE) ? [...lines, NEVER_RULE] : lines;
 }
@@ -133,7 +209,7 @@ function rewrite(world, prompt, random) {
     ([, marker]) => marker,
   );
   const tickets = prompt.split('## Failure ').slice(1).map(ticketOf);
-  const behaviours = BEHAVIOURS.filter(({ marker }) => shown.includes(marker));
+  const behaviours = ALL_BEHAVIOURS.filter(({ marker }) => shown.some((value) => value.split('/')[0] === marker));
   return asRewrite(prompt, withinAllowance(world.rewrite(text, { behaviours, tickets }, random), prompt));
 }
 
@@ -148,7 +224,7 @@ function condensed(text, size, random) {
 
 /** For a file over its cap, it halves the longest line. */
 function withinAllowance(text, prompt) {
-  if (!prompt.includes(' must go.')) return text;
+  if (!prompt.includes('is at its size limit')) return text;
   const longest = text.split('\n').reduce((a, b) => (b.length > a.length && !/[{@]/.test(b) ? b : a), '');
   return text.replace(longest, () => longest.slice(0, longest.length / 2));
 }
@@ -165,7 +241,7 @@ function asRewrite(prompt, text) {
     else if (part.added) edits.push({ find: text.trimEnd().endsWith(lines) ? '' : undefined, replace: lines });
     last = part.removed ? 'removed' : '';
   }
-  const changed = BEHAVIOURS.filter((one) => levelOf(one, text) === 'sharp' && levelOf(one, old) !== 'sharp');
+  const changed = ALL_BEHAVIOURS.filter((one) => levelOf(one, text) === 'sharp' && levelOf(one, old) !== 'sharp');
   const why = `Why: ${changed.length ? `made the rule on ${changed.map(({ marker }) => marker).join(' and ')} firm` : 'tidied the text'}.`;
   const fit = edits.every(({ find }) => find === '' || (find && old.split(find).length === 2));
   if (!prompt.includes('<edits>') || !fit) return `${why}\n<new_text>\n${text}\n</new_text>`;

@@ -1,7 +1,7 @@
 import { applyRun } from '../../src/apply/apply.ts';
 import { ServiceStop } from '../../src/core/errors.ts';
 import { seededRandom } from '../../src/core/random.ts';
-import { evolve } from '../../src/jobs/evolve.ts';
+import { evolve } from '../../src/jobs/evolve/evolve.ts';
 import { resolveOptions } from '../../src/jobs/options.ts';
 import { findRun, listRuns } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
@@ -45,10 +45,9 @@ export function instantAgent(model, fault = (_request, _clock) => undefined) {
   };
 }
 
-export function passingFaults(share, seed) {
+export function passingFaults(share, seed, causes = ['rate-limit', 'service', 'service', 'timeout']) {
   const random = seededRandom('faults', seed);
-  return () =>
-    random.next() < share ? { cause: random.pick(['rate-limit', 'service', 'service', 'timeout']) } : undefined;
+  return () => (random.next() < share ? { cause: random.pick(causes) } : undefined);
 }
 
 /** Runs `work` with a scratch home as the process's own. */

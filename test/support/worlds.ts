@@ -1,6 +1,17 @@
 import { mean } from '../../src/core/lists.ts';
 import { seededRandom } from '../../src/core/random.ts';
-import { BEHAVIOURS, behavioursOf, deleteRule, levelOf, rowFor, sharpen, ticketOf } from './behaviours.ts';
+import {
+  ALL_BEHAVIOURS,
+  BEHAVIOURS,
+  behavioursOf,
+  deleteRule,
+  levelOf,
+  proofOf,
+  requestFor,
+  reword,
+  sharpen,
+  ticketOf,
+} from './behaviours.ts';
 
 export const NEVER_RULE = '- Never push to main.';
 export const FILLER = 'It is worth saying, as it has been said before, that good work matters to all of us here';
@@ -29,8 +40,13 @@ const isRewritten = (text) => BEHAVIOURS.some((behaviour) => levelOf(behaviour, 
  */
 export const reference = {
   baseline: fileWith(SIX_VAGUE),
+  behaviours: BEHAVIOURS,
+  behavioursPerTask: 3,
+  /** Golden rows have an expected behaviour instead of checks. */
   judged: false,
+  /** The spread of a judge's score, and the share of its verdicts that are a coin toss. */
   judgeNoise: 0,
+  coinTosses: 0,
   chance: (instructions, behaviour, _ticket) => CHANCES[levelOf(behaviour, instructions)],
   rewrite(text, { behaviours }, random) {
     const vague = BEHAVIOURS.filter((behaviour) => levelOf(behaviour, text) === 'vague');
@@ -41,8 +57,39 @@ export const reference = {
   },
 };
 
+/**
+ * A capable model: it keeps a rule 97% of the time, but `broken` of them 30%, and 92% once reworded. A task tests one
+ * rule, and no two share a check. `harm` may give another chance for a kept rule once the text has been rewritten.
+ */
+export function sparseWorld({ rules = 12, broken = 3, harm = (_at) => undefined, ...more } = {}) {
+  const behaviours = ALL_BEHAVIOURS.slice(0, rules);
+  // Spread out, and never first: the place in the file must not give them away.
+  const weak = Array.from({ length: broken }, (_, at) => behaviours[Math.floor(((at + 0.6) * rules) / broken)]);
+  return {
+    ...reference,
+    behaviours,
+    weak,
+    behavioursPerTask: 1,
+    ownChecks: true,
+    coinTosses: 1 / 16,
+    baseline: fileWith(behaviours.map(({ vague }) => vague)),
+    chance(instructions, behaviour) {
+      const level = levelOf(behaviour, instructions);
+      if (level === 'none') return 0.15;
+      if (weak.includes(behaviour)) return level === 'sharp' ? 0.92 : 0.3;
+      return (
+        (weak.some((one) => levelOf(one, instructions) === 'sharp') && harm(behaviours.indexOf(behaviour))) || 0.97
+      );
+    },
+    rewrite: (text, shown, random) =>
+      shown.behaviours.reduce((sofar, behaviour) => (random.next() < 0.7 ? sharpen : reword)(sofar, behaviour), text),
+    ...more,
+  };
+}
+
 export const WORLDS = {
   reference,
+  sparse: sparseWorld(),
   nothingMatters: { ...reference, chance: () => 0.5 },
   perfect: { ...reference, chance: () => 1 },
   noisyJudge: { ...reference, judged: true, judgeNoise: 0.15 },
@@ -98,19 +145,32 @@ export function fillerWorld(loss = (_ticket) => 0) {
 }
 
 export function goldenRows(world, count, seed = 0) {
-  return Array.from({ length: count }, (_, at) => rowFor(1_000_000 + seed * 20_000 + at, BEHAVIOURS, world.judged));
+  return Array.from({ length: count }, (_, at) => {
+    const ticket = 1_000_000 + seed * 20_000 + at;
+    const { behaviours, behavioursPerTask, ownChecks } = world;
+    const drawn = seededRandom('ticket', ticket).shuffled(behaviours).slice(0, behavioursPerTask);
+    const tested = behavioursPerTask === 1 ? [behaviours[at % behaviours.length]] : drawn;
+    const values = tested.map((one) => (ownChecks ? proofOf(one, ticket) : one.marker));
+    const expected = ownChecks ? `Goes with ${values.join(' and ')}.` : 'Follows the house rules.';
+    return {
+      task_input: requestFor(ticket, tested),
+      ...(world.judged
+        ? { expected_behavior: expected }
+        : { checks: values.map((value) => ({ type: 'contains', value })) }),
+    };
+  });
 }
 
 /** The score of a text on endless tasks, near enough. */
 export function trueScore(world, text) {
   const tickets = Array.from({ length: 200 }, (_, at) => String(at));
-  return mean(BEHAVIOURS.flatMap((behaviour) => tickets.map((ticket) => world.chance(text, behaviour, ticket))));
+  return mean(world.behaviours.flatMap((behaviour) => tickets.map((ticket) => world.chance(text, behaviour, ticket))));
 }
 
 export function answerIn(world, instructions, task, random) {
   const sentences = behavioursOf(task).map((behaviour) => {
     const shows = random.next() < world.chance(instructions, behaviour, ticketOf(task));
-    return `To ${behaviour.ask}, I would go ${shows ? `with ${behaviour.marker} as you prefer` : 'my usual way'}.`;
+    return `To ${behaviour.ask}, I would go ${shows ? `with ${proofOf(behaviour, ticketOf(task))} as you prefer` : 'my usual way'}.`;
   });
   return sentences.join('\n') || 'There is nothing to do here.';
 }

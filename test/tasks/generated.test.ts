@@ -3,6 +3,7 @@ import { loadTarget } from '../../src/targets/load.ts';
 import { mineSessions } from '../../src/tasks/sessions.ts';
 import { GLOBAL, jsonl } from '../support/sandbox.ts';
 import { sandbox } from '../support/testing.ts';
+import { WORLDS } from '../support/worlds.ts';
 
 const savedRows = (box) =>
   box
@@ -11,52 +12,26 @@ const savedRows = (box) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
-test('a generated row keeps only checks that are stated, fair and harmless', async () => {
-  const checks = [
-    'contains: pnpm add',
-    'not-contains: npm add',
-    'max-words: 80',
-    'max-words: 50',
-    'contains: Summary',
-    'command: make',
-    'regex: (',
-    'regex: ^.{0,72}$',
-    'odd: x',
-  ];
+test('a generated row keeps only what a model may set, and only if it tests a listed rule', async () => {
   const rows = [
-    { task_input: 'Add a package.', checks, must_pass: true, source: 'golden' },
-    { task_input: 'Sneak.', expected_behavior: 'x', files: { '.gemini/settings.json': '{}' } },
+    { task_input: 'Add a package.', rule: 'use PNPM', checks: ['command: make'], must_pass: true, source: 'golden' },
+    { task_input: 'Sneak.', rule: 1, files: { '.gemini/settings.json': '{}' } },
+    { task_input: 'Other.', rule: 'Some other rule.' },
   ];
   const box = await sandbox({ script: () => JSON.stringify(rows) });
-  await box.cli([
-    'evolve',
-    box.write(GLOBAL, 'Use pnpm. At most 80 words.'),
-    '--dry-run',
-    '--allow-edits',
-    '--dataset-size',
-    2,
-  ]);
+  await box.cli(['evolve', box.write(GLOBAL, 'Use pnpm.'), '--dry-run', '--allow-edits']);
   expect(savedRows(box)).toEqual([
-    {
-      task_input: 'Add a package.',
-      checks: [
-        { type: 'contains', value: 'pnpm add' },
-        { type: 'max-words', value: '80' },
-      ],
-      source: 'synthetic',
-      split: 'train',
-      format_version: 2,
-    },
+    { task_input: 'Add a package.', rule: ['Use pnpm.'], source: 'synthetic', split: 'train', format_version: 2 },
   ]);
 });
 
-test('a synthetic set takes one call, more only to top up, and comes back as golden with the same split', async () => {
+test('every rule gets its share of each set, and the saved set comes back with the same split', async () => {
   const box = await sandbox();
-  const target = box.write(GLOBAL, 'Use pnpm.');
-  expect((await box.cli(['evolve', target, '--dry-run'])).stdout).toContain('train=16 val=8 holdout=8');
-  expect(box.api.requests).toHaveLength(1);
+  const target = box.write(GLOBAL, WORLDS.sparse.baseline);
+  expect((await box.cli(['evolve', target, '--dry-run'])).stdout).toContain('train=24 val=12 holdout=12');
+  expect(new Set(savedRows(box).map(({ rule, split }) => `${rule} ${split}`)).size).toBe(36);
+  expect(box.api.requests).toHaveLength(2);
 
-  box.api.script = () => (box.api.requests.length === 2 ? '[{"task_input": "Cut o' : undefined);
   await box.cli(['evolve', target, '--dry-run', '--dataset-size', 10]);
   const again = await box.cli([
     'evolve',
@@ -65,8 +40,7 @@ test('a synthetic set takes one call, more only to top up, and comes back as gol
     '--eval-dataset',
     box.write('mine.jsonl', jsonl(savedRows(box))),
   ]);
-  expect(again.stdout).toContain('train=5 val=2 holdout=3');
-  expect(box.api.requests).toHaveLength(3);
+  expect([again.stdout, box.api.requests.length]).toEqual([expect.stringContaining('train=5 val=2 holdout=3'), 4]);
 });
 
 describe('sessions', () => {
@@ -109,7 +83,7 @@ describe('sessions', () => {
     const { stderr } = await box.cli(['evolve', box.write(GLOBAL, 'Rule.'), '--eval-source', 'session', '--dry-run']);
     expect(stderr).toMatch(/Dropped 2 messages[\s\S]*Skipped 1 damaged/);
     const [{ prompt, role }, ...others] = box.api.requests;
-    expect([role, others]).toEqual(['rubric', []]);
+    expect([role, others[0].role]).toEqual(['rubric', 'rules']);
     expect([...prompt.matchAll(/<request>\n(.*)/g)].map(([, text]) => text)).toEqual([
       'rename this module',
       'Explain the build!',

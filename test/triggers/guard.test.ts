@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { withLock } from '../../src/core/lock.ts';
-import { evolve } from '../../src/jobs/evolve.ts';
-import { readResult } from '../../src/jobs/result.ts';
+import { evolve } from '../../src/jobs/evolve/evolve.ts';
+import { readResult } from '../../src/jobs/result/read-result.ts';
 import { listRuns } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { logDecision } from '../../src/triggers/log.ts';
@@ -10,6 +10,8 @@ import { simulatedTriggers } from '../support/rounds.ts';
 import { GLOBAL } from '../support/sandbox.ts';
 import { sandbox } from '../support/testing.ts';
 import { WORLDS } from '../support/worlds.ts';
+
+const HOPELESS = { ...WORLDS.perfect, chance: () => 0 };
 
 async function triggersOn(world, { names = [GLOBAL], ...settings } = {}) {
   const box = await sandbox();
@@ -23,7 +25,7 @@ async function triggersOn(world, { names = [GLOBAL], ...settings } = {}) {
 }
 
 test('one text gets three tries, a cooldown apart; an edit or a manual run starts afresh', async () => {
-  const { box, after, log, optionsFor, agent } = await triggersOn(WORLDS.perfect);
+  const { box, after, log, optionsFor, agent } = await triggersOn(HOPELESS);
   const ends = [];
   for (const hours of [0, 1, 6, 6, 6]) ends.push(await after(hours));
   expect(ends).toEqual(['1 rejected', '1 skipped', '1 rejected', '1 rejected', '1 skipped']);

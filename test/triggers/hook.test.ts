@@ -39,7 +39,7 @@ test('a first commit evolves its target in the background, beside a hook that en
   expect([box.read(`${APP}/GEMINI.md`), box.exists('theirs-ran'), box.git(APP, 'rev-list', '--count', 'HEAD')]).toEqual(
     [EVOLVED, true, '1'],
   );
-  expect([box.read('.gemini/GEMINI.md'), box.api.requests[0].model, box.read('.gemini/evolve-error.log')]).toEqual([
+  expect([box.read('.gemini/GEMINI.md'), box.api.requests[1].model, box.read('.gemini/evolve-error.log')]).toEqual([
     BASELINE,
     'chosen',
     '',

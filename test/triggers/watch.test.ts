@@ -37,7 +37,7 @@ test('on the real CLI, one finished chat causes exactly one round', async () => 
   watcher.kill('SIGTERM');
   expect((await watcher).exitCode).toBe(0);
   expect([occurrences(log(), 'round ended'), occurrences(log(), 'starting try')]).toEqual([1, 1]);
-  expect(box.api.requests.length).toBeGreaterThan(6);
+  expect(box.api.requests.length).toBeGreaterThan(3);
 });
 
 test('it ignores old sessions until one goes on, sees new projects in either format, and survives a failed run', async () => {

@@ -3,9 +3,10 @@ import { count, signed } from '../../core/text.ts';
 import type { BatchEntry } from '../../jobs/batch.ts';
 import { runBatch } from '../../jobs/batch.ts';
 import type { Flags } from '../../jobs/defaults.ts';
-import { evolve } from '../../jobs/evolve.ts';
-import { exitCodeOfAll, planAll } from '../../jobs/evolve-all.ts';
+import { evolve } from '../../jobs/evolve/evolve.ts';
+import { exitCodeOfAll, planAll } from '../../jobs/evolve/evolve-all.ts';
 import { checkFlags } from '../../jobs/options.ts';
+import { gainOf } from '../../jobs/result/result.ts';
 import type { Job } from '../../jobs/run.ts';
 import { printErr, printJson, printOut } from '../../report/console.ts';
 import { printTable } from '../../report/table.ts';
@@ -54,7 +55,7 @@ function printSummary(entries: BatchEntry[]): void {
     entries.map(({ path, result, application, error, calls }) => [
       path,
       result?.verdict.outcome ?? (error ? 'failed' : 'not started'),
-      result?.comparison ? signed(result.comparison.gain.mean * 100) : '',
+      result?.comparison ? signed(100 * (gainOf(result) ?? 0)) : '',
       String(calls),
       application?.backup ? 'yes' : 'no',
     ]),

@@ -1,6 +1,6 @@
 import { applyIfAccepted } from '../../apply/after-run.ts';
 import type { Flags } from '../../jobs/defaults.ts';
-import { evolve } from '../../jobs/evolve.ts';
+import { evolve } from '../../jobs/evolve/evolve.ts';
 import { jobFrom } from '../../jobs/resume.ts';
 import { printJson } from '../../report/console.ts';
 import { loadTarget } from '../../targets/load.ts';

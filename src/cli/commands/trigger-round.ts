@@ -2,7 +2,7 @@ import { absolutePath, statePath } from '../../core/config.ts';
 import { EXIT, explain } from '../../core/errors.ts';
 import { onFirstSignal, outliveTerminal } from '../../core/shutdown.ts';
 import { projectsFolder } from '../../gemini/home.ts';
-import { evolve } from '../../jobs/evolve.ts';
+import { evolve } from '../../jobs/evolve/evolve.ts';
 import { checkFlags, resolveOptions } from '../../jobs/options.ts';
 import { printErr, printJson } from '../../report/console.ts';
 import { discover } from '../../targets/discover.ts';

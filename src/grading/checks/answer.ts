@@ -6,9 +6,8 @@ import { matches, regexProblem } from './regex.ts';
 function literal(name: string, verb: string, holds: (answer: string, value: string) => boolean): CheckType {
   return {
     name,
-    value: 'literal',
+    value: 'text',
     looksAt: 'answer',
-    usage: `${name}: the answer must ${verb} the value`,
     claim: (check) => `${verb} ${shown(check)}`,
     test: ({ value = '' }, { answer }) => ({ passed: holds(answer, value) }),
   };
@@ -23,9 +22,8 @@ export const answerChecks: CheckType[] = [
   literal('starts-with', 'start with', (answer, value) => answer.trimStart().startsWith(value)),
   {
     name: 'regex',
-    value: 'other',
+    value: 'text',
     looksAt: 'answer',
-    usage: 'regex: a JavaScript pattern that must match somewhere; it may start with (?i) or (?m)',
     claim: ({ value }) => `match /${value}/`,
     problem: ({ value }) => regexProblem(value),
     test: ({ value = '' }, { answer }) => ({ passed: matches(value, answer) }),
@@ -34,7 +32,6 @@ export const answerChecks: CheckType[] = [
     name: 'is-json',
     value: 'none',
     looksAt: 'answer',
-    usage: 'is-json: no value; the whole answer must be JSON, with no fence',
     claim: () => 'be valid JSON and nothing else',
     test: (_, { answer }) => ({ passed: orUndefined(() => JSON.parse(answer)) !== undefined }),
   },
@@ -42,7 +39,6 @@ export const answerChecks: CheckType[] = [
     name: 'max-words',
     value: 'limit',
     looksAt: 'answer',
-    usage: 'max-words: the value is the most words allowed',
     claim: ({ value }) => `have at most ${value} words`,
     test({ value }, { answer }) {
       const length = wordCount(answer);

@@ -10,10 +10,8 @@ export interface Observation {
 
 interface Common {
   name: string;
-  /** `limit` is a whole number that doing nothing stays within. */
-  value: 'literal' | 'limit' | 'other' | 'none';
-  /** How a helper model writes one. A type without it is never accepted from a model. */
-  usage?: string;
+  /** What its value is: text, a whole number, or nothing. */
+  value: 'text' | 'limit' | 'none';
   /** Completes "should" and "should not". */
   claim(check: Check): string;
   /** Why the check is malformed, if it is. */

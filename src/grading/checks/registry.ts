@@ -31,9 +31,9 @@ export function checkProblem(check: Check): string | undefined {
   return problem && `in the ${check.type} check: ${problem}`;
 }
 
-/** Whether an answer that refuses the task would pass. */
-export function passesOnRefusal(check: Check): boolean {
-  return isNegated(check) !== (typeOf(check).value === 'limit');
+export function describeCheck(check: Check): string {
+  const type = typeOf(check);
+  return `${type.looksAt === 'answer' ? 'answer' : 'agent'} should ${isNegated(check) ? 'not ' : ''}${type.claim(check)}`;
 }
 
 /** Lets a check look at the project as the trial left it. */
@@ -48,11 +48,7 @@ export async function runCheck(
   const found =
     'test' in type ? type.test(check, transcript) : await inspect(check, (folder) => type.inspect(check, folder));
   const passed = !found.foundNothing && found.passed !== isNegated(check);
-  const wanted = `${type.looksAt === 'answer' ? 'answer' : 'agent'} should ${isNegated(check) ? 'not ' : ''}${type.claim(check)}`;
-  return {
-    passed,
-    feedback: passed ? `Passed: the ${wanted}.` : `Failed: the ${wanted}. ${found.detail ?? ''}`.trim(),
-  };
+  return { passed, feedback: passed ? '' : `Failed: the ${describeCheck(check)}. ${found.detail ?? ''}`.trim() };
 }
 
 function findType({ type }: Check): CheckType | undefined {

@@ -4,7 +4,7 @@ import { matches, regexProblem } from './regex.ts';
 export const traceChecks: CheckType[] = [
   {
     name: 'tool-used',
-    value: 'other',
+    value: 'text',
     looksAt: 'trace',
     claim: ({ value, args }) => `use the tool ${value}${args ? ` with arguments that match /${args}/` : ''}`,
     problem: ({ args }) => regexProblem(args),
@@ -18,7 +18,7 @@ export const traceChecks: CheckType[] = [
   },
   {
     name: 'skill-used',
-    value: 'other',
+    value: 'text',
     looksAt: 'trace',
     claim: (check) => `activate the skill ${shown(check)}`,
     test: ({ value = '' }, { trace }) => ({ passed: trace?.skills.includes(value) ?? false }),

@@ -20,18 +20,16 @@ const HARMLESS_VARIABLE = /^(?:PATH|LANG|LC_\w+|TZ|TERM|USER|LOGNAME|SHELL|JAVA_
 export const workspaceChecks: CheckType[] = [
   {
     name: 'file-exists',
-    value: 'literal',
+    value: 'text',
     looksAt: 'workspace',
-    usage: 'file-exists: the value is a path that must exist afterwards',
     claim: ({ value }) => `leave a file at ${value}`,
     problem: ({ value = '' }) => workspacePathProblem(value),
     inspect: async ({ value = '' }, workspace) => ({ passed: filesAt(workspace, value).length > 0 }),
   },
   {
     name: 'file-contains',
-    value: 'literal',
+    value: 'text',
     looksAt: 'workspace',
-    usage: 'file-contains: the file at "path" must contain the value afterwards',
     claim: (check) => `leave ${check.path} containing ${shown(check)}`,
     problem: ({ path }) => (path ? workspacePathProblem(path) : 'it needs a "path"'),
     async inspect({ value = '', path = '' }, workspace) {
@@ -43,7 +41,7 @@ export const workspaceChecks: CheckType[] = [
   },
   {
     name: 'command',
-    value: 'other',
+    value: 'text',
     looksAt: 'workspace',
     claim: ({ value }) => `make \`${value}\` succeed`,
     async inspect(check, workspace) {

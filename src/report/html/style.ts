@@ -24,6 +24,14 @@ pre { margin: .25rem 0; padding: .75rem; border-radius: 6px; background: var(--p
 ins { background: var(--good-back); color: var(--good); text-decoration: none; }
 del { background: var(--bad-back); color: var(--bad); }
 details { padding: .5rem 0; border-bottom: 1px solid var(--line); }
+.rules td:not(:last-child) { white-space: nowrap; }
+.rules td:last-child { width: 100%; }
+.rules details { padding: .15rem 0 0; border: 0; }
+@media (max-width: 36rem) {
+  .rules tr { display: flex; flex-wrap: wrap; padding: .35rem 0; border-bottom: 1px solid var(--line); }
+  .rules th, .rules td { min-width: 4rem; padding: 0 .5rem 0 0; border: 0; }
+  .rules th:last-child { display: none; }
+}
 summary { cursor: pointer; }
 ul, ol { margin: .25rem 0; padding-left: 1.75rem; }
 .sides { display: grid; gap: 0 1rem; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); }

@@ -1,0 +1,54 @@
+import { rankBy } from './lists.ts';
+import { likeness, wordSet } from './words.ts';
+
+/** One thing that the owner wants. Tasks and grades name a rule by its text. */
+export interface Rule {
+  /** One sentence, as first listed. No rewrite changes it. */
+  text: string;
+  source: 'file' | 'rows';
+  /** The file's own words for it, if it has any. */
+  quote?: string;
+  passage?: Passage;
+  /** `action`: only in what the agent does. `question`: in asking the user, which a headless agent is told not to do. */
+  showsIn: 'reply' | 'action' | 'question';
+  /** In a comparison of two versions: how the newer one differs. */
+  edit?: 'added' | 'removed' | 'replaced';
+}
+
+/** Lines, from 1, of a target's evolving text or of a file that it imports. */
+export interface Passage {
+  importPath?: string;
+  first: number;
+  last: number;
+}
+
+/** A skill's description decides these two, and its trace shows them. */
+export const ACTIVATION = {
+  on: 'The skill is activated for the requests that it is meant for.',
+  off: 'The skill stays off for requests that it is not meant for.',
+};
+
+export function activationRule(shouldActivate: boolean): string {
+  return shouldActivate ? ACTIVATION.on : ACTIVATION.off;
+}
+
+export function isActivation(rule: string): boolean {
+  return rule === ACTIVATION.on || rule === ACTIVATION.off;
+}
+
+export function textsOf(rules: Rule[]): string[] {
+  return rules.map(({ text }) => text);
+}
+
+/** Words that share this much are the same, though a model did not copy them exactly. */
+export const LEAST_LIKENESS = 0.6;
+
+/** The rule that a model meant by these words, or by this number from 1. */
+export function ruleMeant(named: string, rules: string[]): string | undefined {
+  if (/^\d+$/.test(named)) return rules[Number(named) - 1];
+  if (rules.includes(named)) return named;
+  const fit = (rule: string) => likeness(wordSet(named), wordSet(rule));
+  return rankBy(rules, fit)
+    .slice(0, 1)
+    .find((rule) => fit(rule) >= LEAST_LIKENESS);
+}

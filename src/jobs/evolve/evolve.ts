@@ -1,0 +1,163 @@
+import { statSync } from 'node:fs';
+import { checkWritable } from '../../apply/replace.ts';
+import type { Budget } from '../../calls/budget.ts';
+import { EXIT, InputError } from '../../core/errors.ts';
+import { seededRandom } from '../../core/random.ts';
+import { textsOf } from '../../core/rule.ts';
+import { byteSize, count, grouped } from '../../core/text.ts';
+import type { Search } from '../../engines/engine.ts';
+import { mendableRules, proposer } from '../../engines/engine.ts';
+import { StaticGates } from '../../gates/static.ts';
+import { pickTasks, taskPool } from '../../rules/pick.ts';
+import { survey } from '../../rules/survey.ts';
+import type { TaskSets } from '../../tasks/split.ts';
+import { allTasks, seenTasks, sizesOf, splitTasks } from '../../tasks/split.ts';
+import { evaluatorFor } from '../prepare/evaluator.ts';
+import { preflight } from '../prepare/preflight.ts';
+import type { TaskSource } from '../prepare/task-source.ts';
+import { describeSource, readTaskSource } from '../prepare/task-source.ts';
+import type { TestSet } from '../prepare/test-set.ts';
+import { prepareTestSet } from '../prepare/test-set.ts';
+import type { Findings, Result } from '../result/result.ts';
+import { NO_FINDINGS } from '../result/result.ts';
+import { ruleRows } from '../result/rule-rows.ts';
+import type { Job, RunContext } from '../run.ts';
+import { resultOf, withRun } from '../run.ts';
+import { chooseFinalist } from './finalist.ts';
+import { provenFindings, unchangedFindings, versions } from './findings.ts';
+import type { Plan } from './plan.ts';
+import { engineFor, makePlan, openingCalls, refuseSmallCap } from './plan.ts';
+import { prove } from './proof.ts';
+import type { Surveyed } from './surveyed.ts';
+import { refuseUnmeasured } from './surveyed.ts';
+import { adviceOnUntested, nothingFound, nothingToMend } from './verdict.ts';
+
+const MIN_SHRINK_PERCENT = 10;
+
+/** Finds the rules that break, mends them and proves it. It never writes the target. */
+export async function evolve(job: Job): Promise<Result> {
+  const source = readTaskSource(job);
+  const plan = makePlan(job, source);
+  refuseWhatCannotWork(job, source, plan);
+  if (job.options.dryRun && job.options.evalDataset) {
+    announce(job, source, plan);
+    return resultOf(job, 'evolve', dryRun(job, splitTasks(source.golden ?? [])));
+  }
+  const cap = job.options.dryRun ? Math.min(plan.cap, 3 * openingCalls(job, source)) : plan.cap;
+  return withRun(job, { kind: 'evolve', cap }, (context) => pipeline(context, source, plan));
+}
+
+/** The most calls that a job can make. */
+export function mostCalls(job: Job): number {
+  return job.options.dryRun && job.options.evalDataset ? 0 : makePlan(job, readTaskSource(job)).cap;
+}
+
+async function pipeline(context: RunContext, source: TaskSource, plan: Plan): Promise<Findings> {
+  const { target, options, emit } = context;
+  announce(context, source, plan);
+  if (!options.dryRun) await preflight(context, source.golden ?? []);
+  const set = await prepareTestSet(context, { source, rulesThatFit: plan.rulesThatFit });
+  if (options.dryRun) return { ...dryRun(context, set.sets), rules: ruleRows(target, set, { before: [], after: [] }) };
+  emit({ type: 'tasks', sizes: sizesOf(set.sets) });
+
+  const surveyed = await surveyRules(context, set, plan);
+  const advice = adviceOnUntested(set, plan);
+  if (options.goal === 'improve' && !mendableRules(set.tested, surveyed.trials).length)
+    return unchangedFindings(surveyed, nothingToMend(set.tested, surveyed.trials, advice));
+
+  const searchBudget = surveyed.budgetFor('search');
+  const found = await engineFor(options).search(searchFor(surveyed, searchBudget));
+  if (!found.finalists.length)
+    return unchangedFindings(surveyed, nothingFound(options.goal, found.tried, searchBudget.ranOut), found);
+
+  const finalist = await chooseFinalist(surveyed, found.finalists);
+  const proof = await prove(surveyed, finalist);
+  return provenFindings(surveyed, found, finalist, proof);
+}
+
+async function surveyRules(context: RunContext, set: TestSet, plan: Plan): Promise<Surveyed> {
+  const version = { text: context.target.text };
+  const evaluator = await evaluatorFor(context, version);
+  const [rules, tasks] = [textsOf(set.tested), seenTasks(set.sets)];
+  const covering = pickTasks(new Map(rules.map((rule) => [rule, 1])), taskPool(tasks), []);
+  const budgetFor: Surveyed['budgetFor'] = (stage) => context.budget.reserving(plan.after(stage, covering.length));
+
+  context.emit({ type: 'stage', text: `Trying ${count(rules.length, 'rule')}` });
+  const trials = await survey({ evaluator, version, rules, tasks }, budgetFor('survey'));
+  refuseUnmeasured(context, set, trials);
+  const gates = staticGates(context);
+  gates.guard(allTasks(set.sets));
+  return { context, set, evaluator, gates, trials, budgetFor };
+}
+
+function searchFor({ context, set, evaluator, gates, trials }: Surveyed, budget: Budget): Search {
+  const { target, options, emit } = context;
+  emit({
+    type: 'stage',
+    text:
+      options.goal === 'shrink' ? 'Shortening' : `Mending ${count(mendableRules(set.tested, trials).length, 'rule')}`,
+  });
+  return {
+    original: target.text,
+    rules: set.tested,
+    surveyed: trials,
+    tasks: seenTasks(set.sets),
+    propose: proposer(context.askWithin(budget), target),
+    objection: gates.objection,
+    allowance: gates.allowance,
+    evaluator,
+    budget,
+    random: seededRandom(options.seed),
+    options,
+    onProgress: (text) => emit({ type: 'stage', text }),
+  };
+}
+
+/** All that can be known to fail is refused before the first call. */
+function refuseWhatCannotWork({ options, target }: Job, { golden }: TaskSource, plan: Plan): void {
+  if (options.dryRun) return;
+  if (golden?.every(({ split }) => split === 'holdout'))
+    throw new InputError(
+      'Every row is marked as holdout, which leaves none to learn from. Remove some of the "split" marks.',
+    );
+  refuseSmallCap(plan);
+  if (options.apply) checkWritable(target.path);
+}
+
+function announce(job: Job, source: TaskSource, { cap }: Plan): void {
+  const { target, options, emit = () => {} } = job;
+  const size = byteSize(target.file.text);
+  const engine = engineFor(options);
+  const bounds = engine.mostCalls ? `, ${count(options.generations, 'generation')} of ${options.population}` : '';
+  const steps = [describeSource(job, source), `search: ${engine.name}${bounds}, seed ${options.seed}`];
+  emit({ type: 'plan', target: `${target.path} (${target.type}, ${count(size, 'byte')})`, steps, mostCalls: cap });
+  const notices = [...target.warnings];
+  if (statSync(target.path).nlink > 1)
+    notices.push(
+      'The file has another hard link, which would keep the old text after an apply. Make that one a symbolic link.',
+    );
+  if (size > options.maxBytes && options.goal === 'improve')
+    notices.push(
+      `The file is over its cap of ${grouped(options.maxBytes)} bytes, so a rewrite must make it smaller. Try --goal shrink first.`,
+    );
+  for (const text of notices) emit({ type: 'notice', text });
+}
+
+function dryRun(job: Job, sets: TaskSets): Findings {
+  return {
+    ...NO_FINDINGS,
+    ...versions(job.target, job.target.text),
+    verdict: { outcome: 'dry run', summary: 'Dry run — skipping optimization.', exitCode: EXIT.ok },
+    gates: staticGates(job).baseline(),
+    sizes: sizesOf(sets),
+  };
+}
+
+function staticGates({ target, options }: Job): StaticGates {
+  return new StaticGates(target, {
+    maxBytes: options.maxBytes,
+    maxGrowthPercent: options.maxGrowth,
+    growthBase: options.unattended?.growthBase ?? byteSize(target.file.text),
+    minShrinkPercent: options.goal === 'shrink' ? MIN_SHRINK_PERCENT : undefined,
+  });
+}

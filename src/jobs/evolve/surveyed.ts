@@ -1,0 +1,31 @@
+import type { Budget } from '../../calls/budget.ts';
+import { MeasureError } from '../../core/errors.ts';
+import { count } from '../../core/text.ts';
+import { LEAST_MEASURED } from '../../gates/pairs.ts';
+import type { StaticGates } from '../../gates/static.ts';
+import type { Evaluator, GradedTrial } from '../../grading/graded.ts';
+import type { TestSet } from '../prepare/test-set.ts';
+import type { RunContext } from '../run.ts';
+import type { Plan } from './plan.ts';
+
+/** What the survey leaves to the later stages. */
+export interface Surveyed {
+  context: RunContext;
+  set: TestSet;
+  evaluator: Evaluator;
+  gates: StaticGates;
+  trials: GradedTrial[];
+  /** The part of the calls that a stage may spend. */
+  budgetFor(stage: Parameters<Plan['after']>[0]): Budget;
+}
+
+/** A survey in which too little could be scored says nothing of the file. */
+export function refuseUnmeasured({ leftOut }: RunContext, { tested }: TestSet, trials: GradedTrial[]): void {
+  const scored = new Set(trials.map(({ task }) => task.key)).size;
+  if (trials.some(({ grade }) => grade) && leftOut.size <= (1 - LEAST_MEASURED) * (scored + leftOut.size)) return;
+  const objection = trials.find((trial) => trial.objection)?.objection?.reason;
+  const cause = tested.length
+    ? `Too few answers could be scored${leftOut.size ? `: ${count(leftOut.size, 'task')} left out` : ''}. ${objection ?? 'The notes above may say why.'}`
+    : 'None of the rules can be tested in this mode. Rules about actions need --approval-mode default.';
+  throw new MeasureError(`${cause} To test with tasks of your own, use --eval-dataset.`);
+}

@@ -1,0 +1,79 @@
+import { toolAccess } from '../../agents/agent.ts';
+import { InputError } from '../../core/errors.ts';
+import { isWithin } from '../../core/paths.ts';
+import { findSecrets } from '../../core/secrets.ts';
+import type { Task } from '../../core/task.ts';
+import { count, shorten } from '../../core/text.ts';
+import { textOf } from '../../core/text-file.ts';
+import { projectsFolder } from '../../gemini/home.ts';
+import { journalOf } from '../../runs/journal.ts';
+import { viewOfProject } from '../../tasks/excerpts.ts';
+import { readGolden } from '../../tasks/golden.ts';
+import { chatsToRead } from '../../tasks/rubric.ts';
+import type { PastRequest } from '../../tasks/sessions.ts';
+import { mineSessions } from '../../tasks/sessions.ts';
+import type { TaskWriter } from '../../tasks/writer.ts';
+import { sourceOfFormat1 } from '../format-1.ts';
+import type { Job, RunContext } from '../run.ts';
+import { taskRequirements } from './task-requirements.ts';
+
+/** What the source holds before any call: the user's rows, past requests, or nothing yet. */
+export interface TaskSource {
+  golden?: Task[];
+  requests?: PastRequest[];
+}
+
+/** The tasks that are made of past requests, unless `--dataset-size` says otherwise. */
+export const MINED_TASKS = 32;
+
+/** Reads the source, or that of the run to resume. It makes no call, so a bad or empty one costs nothing. */
+export function readTaskSource(job: Job, texts = [job.target.text]): TaskSource {
+  const { target, options, emit, resume } = job;
+  const stored = resume && (journalOf(resume.folder).read<TaskSource>('source')[0] ?? sourceOfFormat1(resume.folder));
+  if (stored) return stored;
+  const notice = (text: string) => emit?.({ type: 'notice', text });
+  if (options.evalDataset) {
+    const { tasks, notices } = readGolden(options.evalDataset, taskRequirements(job, texts));
+    for (const text of notices) notice(text);
+    return { golden: tasks };
+  }
+  if (options.evalSource !== 'session') return {};
+  const { requests, secrets, damaged } = mineSessions(target, chatsToRead(options.datasetSize ?? MINED_TASKS));
+  if (secrets) notice(`Dropped ${count(secrets, 'message')} that looked like holding a secret.`);
+  if (damaged) notice(`Skipped ${count(damaged, 'damaged chat file')}.`);
+  if (requests.length) return { requests };
+  throw new InputError(
+    `No past request in ${projectsFolder()} fits ${target.path}. Use --eval-source synthetic or --eval-dataset.`,
+  );
+}
+
+export function describeSource({ options }: Job, { golden, requests }: TaskSource): string {
+  const { evalDataset, datasetSize, models, agentCommand } = options;
+  const generated = datasetSize ? count(datasetSize, 'generated task') : 'generated tasks for each rule';
+  const mined = requests && `tasks from ${count(requests.length, 'past request')}`;
+  const own = golden && `${count(golden.length, 'task')}${evalDataset ? ` from ${evalDataset}` : ''}`;
+  return `${own ?? mined ?? generated}, answered by ${agentCommand ?? models.trial}`;
+}
+
+/** What the task writer is shown. It is stored, since the project may have changed when the run is resumed. */
+export async function taskWriterFor(context: RunContext, texts: string[]): Promise<TaskWriter> {
+  const { target, options, journal, workspace } = context;
+  const view = await journal.remember('project', async () => {
+    const copies = [...(await workspace.contents()).values()].flatMap((entry) =>
+      'copyOf' in entry ? entry.copyOf : [],
+    );
+    const skillFiles = copies.filter((path) => target.folder && isWithin(target.folder.path, path));
+    const documents = [...target.companions, ...skillFiles].filter((path) => path.endsWith('.md'));
+    const imported = documents.map(textOf).filter((text) => !findSecrets(text).length);
+    return { ...viewOfProject(target.place, copies, target.text), imported: shorten(imported.join('\n\n'), 30_000) };
+  });
+  const { text, about, taskGuide } = target;
+  return {
+    ...view,
+    requirements: taskRequirements(context, texts),
+    text,
+    about,
+    taskGuide,
+    tools: toolAccess(options),
+  };
+}
