@@ -61,6 +61,7 @@ export function commandAgent(target: Target, options: AgentOptions, workspace: W
 
   return {
     notices: [`Our deny policy does not bind ${name}: it can do whatever its own settings allow, with your rights.`],
+    canReplay: async () => false,
     run,
   };
 }

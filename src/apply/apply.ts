@@ -6,12 +6,12 @@ import { sha256 } from '../core/text.ts';
 import { encodeLike } from '../core/text-file.ts';
 import type { Run } from '../runs/store.ts';
 import { readHistory, sparePath, standingApplies, type Write } from './history.ts';
-import { replaceTarget } from './replace.ts';
+import { bytesOf, replaceTarget } from './replace.ts';
 
 export type AppliedState = 'yes' | 'rolled back' | 'no';
 
-/** Writes an accepted run's text over the very bytes that it was measured against. Returns the backup's path. */
-export async function applyRun(run: Run): Promise<string> {
+/** Writes an accepted run's text over the very bytes that it was measured against. Returns the backup's path, if there was a file. */
+export async function applyRun(run: Run): Promise<string | undefined> {
   if (run.end?.outcome !== 'accepted') {
     throw new InputError(
       `Run ${run.id} was not accepted (${run.end?.outcome ?? 'unfinished'}), so it cannot be applied. "gemini-evolve runs" lists those that were.`,
@@ -37,8 +37,8 @@ export async function applyRun(run: Run): Promise<string> {
 }
 
 /** Restores the bytes from before the last apply that still stands. */
-export async function rollback(path: string): Promise<{ restored: string; backup: string; wasEdited: boolean }> {
-  let undone = { restored: '', wasEdited: false };
+export async function rollback(path: string): Promise<{ restored?: string; backup?: string; wasEdited: boolean }> {
+  let undone: { restored?: string; wasEdited: boolean } = { wasEdited: false };
   const backup = await replaceTarget(path, (current, history) => {
     const last = standingApplies(history).at(-1);
     if (!last)
@@ -51,7 +51,8 @@ export async function rollback(path: string): Promise<{ restored: string; backup
 }
 
 /** The bytes that a write replaced, from the first place that still has them exactly. */
-function replacedBytes({ backup, beforeHash, run }: Write, current: Buffer): { source: string; bytes: Buffer } {
+function replacedBytes({ backup, beforeHash, run }: Write, current: Buffer): { source?: string; bytes?: Buffer } {
+  if (!backup) return {};
   const baseline = join(run, 'baseline.md');
   for (const source of [backup, sparePath(beforeHash), baseline].filter(isFile)) {
     const stored = readFileSync(source);
@@ -64,7 +65,7 @@ function replacedBytes({ backup, beforeHash, run }: Write, current: Buffer): { s
 }
 
 export function historyOf(realTarget: string): Write[] {
-  return readHistory(realTarget, orUndefined(() => sha256(readFileSync(realTarget))) ?? '');
+  return readHistory(realTarget, sha256(orUndefined(() => bytesOf(realTarget)) ?? ''));
 }
 
 export function stateIn(history: Write[], { folder }: Run): AppliedState {

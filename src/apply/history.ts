@@ -8,7 +8,8 @@ export interface Write {
   kind: 'apply' | 'rollback';
   /** The folder of the run that was applied or undone. */
   run: string;
-  backup: string;
+  /** Unset if there was no file. */
+  backup?: string;
   beforeHash: string;
   afterHash: string;
   beforeSize: number;
@@ -21,7 +22,7 @@ export function readHistory(realTarget: string, currentHash: string): Write[] {
   const writes = readRecord<{ writes: Write[] }>(historyPath(realTarget))?.writes ?? [];
   // The file may have been edited since. A write that was given up took its backup with it.
   const reachedFile = ({ beforeHash, afterHash, backup }: Write) =>
-    currentHash === afterHash || (currentHash !== beforeHash && existsSync(backup));
+    currentHash === afterHash || (currentHash !== beforeHash && (!backup || existsSync(backup)));
   return writes.filter((write) => !write.pending || reachedFile(write)).map(({ pending, ...write }) => write);
 }
 

@@ -71,8 +71,8 @@ export function readJsonList<T>(reply: string, item: z.ZodType<T>): T[] | undefi
     if (given.length && !items.length) context.addIssue('no item fits');
     return items;
   });
-  // An empty list counts only as the whole reply: in prose, "[]" is an aside.
-  const isEmpty = /^\W{0,20}(?:json)?\s{0,9}\[\s{0,9}\]\W{0,20}$/.test(reply);
+  // An empty list counts only where it ends a line and no item follows: elsewhere, "[]" is an aside.
+  const isEmpty = /\[\s{0,9}\][`. ]{0,9}$/m.test(reply) && !reply.includes('{');
   return isEmpty
     ? []
     : readJson(

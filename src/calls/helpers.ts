@@ -34,6 +34,7 @@ export function helperAsker(scheduler: Scheduler, models: Models): (budget: Budg
   const mutator = { name: models.mutator, isDefault: false };
   const { dataset, judge, reflection } = models;
   const choices = {
+    lessons: judge,
     rules: judge,
     dataset,
     rubric: dataset,

@@ -12,7 +12,7 @@ import type { Role } from './usage.ts';
 
 export interface TrialSettings {
   target: Target;
-  tools: ToolAccess;
+  toolsFor(task: Task): ToolAccess;
   model: string;
   workspace: string;
   /** False puts the text in the prompt instead of in its file. */
@@ -44,7 +44,16 @@ export class TrialRunner {
     const calls = open.map((trial) => ({
       key: trialHash(trial),
       role,
-      request: { model: trial.model, trial: { ...this.stage(trial), tools: trial.tools, trace: trial.trace } },
+      request: {
+        model: trial.model,
+        trial: {
+          ...this.stage(trial),
+          tools: trial.tools,
+          trace: trial.trace,
+          history: trial.task.history,
+          shellOutput: trial.task.shell,
+        },
+      },
       isControl: trial.text === original.text && trial.imports === original.imports,
     }));
     const answers = await this.#scheduler.run(calls, budget);
@@ -66,8 +75,9 @@ export class TrialRunner {
   }
 
   #trialOf(request: TrialRequest): Trial {
-    const { tools, model, workspace, needsTrace } = this.#settings;
-    const first = { ...request, tools, model, workspace, trace: needsTrace(request.task), sample: 0 };
+    const { toolsFor, model, workspace, needsTrace } = this.#settings;
+    const tools = toolsFor(request.task);
+    const first = { ...request, tools, model, workspace, trace: tools.shell || needsTrace(request.task), sample: 0 };
     return { ...first, sample: this.#nextSample(trialHash(first)) };
   }
 }

@@ -1,7 +1,7 @@
 import type { CallResult } from '../core/transcript.ts';
 
 export type HelperRole =
-  'rules' | 'dataset' | 'rubric' | 'mutate' | 'crossover' | 'reflect' | 'judge' | 'audit' | 'doctor';
+  'lessons' | 'rules' | 'dataset' | 'rubric' | 'mutate' | 'crossover' | 'reflect' | 'judge' | 'audit' | 'doctor';
 export type Role = HelperRole | 'trial' | 'holdout' | 'canary';
 
 /** One attempt at a call, as the journal holds it. Format 1 stored no role. */

@@ -1,8 +1,8 @@
 import { join as shellLine } from 'shlex';
 import { printOut } from '../report/console.ts';
 
-export function printApplied(target: string, backup: string): void {
+export function printApplied(target: string, backup: string | undefined): void {
   printOut(`Applied: ${target}`, 'green');
-  printOut(`Backup: ${backup}`);
+  printOut(`Backup: ${backup ?? 'none, since the file is new'}`);
   printOut(`To undo: ${shellLine(['gemini-evolve', 'rollback', target])}`);
 }

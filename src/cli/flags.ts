@@ -17,6 +17,10 @@ export function typeOption(fallback: string): Option {
   return new Option('--type <type>', `instructions, commands or skills (${fallback})`);
 }
 
+export function wantOption(): Option {
+  return new Option('--want <text>', 'a rule that you want kept, in your own words; repeatable').argParser(collect);
+}
+
 export function withSearchFlags(command: Command): Command {
   return command
     .optionsGroup('Search:')
@@ -66,7 +70,7 @@ export function withTrialFlags(command: Command): Command {
   return command
     .optionsGroup('Tasks:')
     .addOption(
-      new Option('--eval-source <source>', 'where tasks come from (synthetic)').choices([
+      new Option('--eval-source <source>', 'session learns from your chats (synthetic)').choices([
         'synthetic',
         'session',
         'golden',
@@ -78,7 +82,12 @@ export function withTrialFlags(command: Command): Command {
     .option('--no-llm-judge', 'grade rows without checks by keyword overlap')
     .optionsGroup('Trials:')
     .option('--model <model>', "the model that answers tasks (the one in your settings, else the mutator's)", text)
-    .addOption(new Option('--approval-mode <mode>', "Gemini CLI's mode in a trial (plan)").choices(['plan', 'default']))
+    .addOption(
+      new Option(
+        '--approval-mode <mode>',
+        'default lets a task about an action edit a copy and call a shell that never runs (plan; with --want or chats, default)',
+      ).choices(['plan', 'default']),
+    )
     .option('--capture-trace', 'record tool calls, for reflection and the judge')
     .option('--no-deploy-mode', 'put the text in the prompt instead of in its file')
     .option('--allow-tool <name>', 'let trials use one more tool; repeatable', collect)

@@ -15,6 +15,7 @@ import { Progress } from '../report/progress.ts';
 import { printResult } from '../report/terminal.ts';
 import { type Run, reloadRun } from '../runs/store.ts';
 import { printApplied } from './applied.ts';
+import { canAsk, chooseLessons } from './questions.ts';
 
 /** The Python tool takes these flags with either engine, so they are no error. */
 export function noteUnusedFlags({ engine, goal, generations, population, gepaBudget, resume }: Flags): void {
@@ -45,6 +46,7 @@ export async function withProgress(job: Job, work: (job: Job) => Promise<Result>
   try {
     const result = await work({
       ...job,
+      chooseLessons: canAsk() ? (lessons) => progress.paused(() => chooseLessons(lessons)) : undefined,
       emit(event) {
         if (event.type === 'started') run = event.run;
         job.emit?.(event);
@@ -68,7 +70,7 @@ export function withReport(result: Result): Result {
 export function printEvolved(result: Result, application: Application | undefined): void {
   const { run, target, verdict } = result;
   printResult(result);
-  if (application?.backup) printApplied(target.path, application.backup);
+  if (application?.applied) printApplied(target.path, application.backup);
   else if (application) printOut(`--apply: skipped — ${application.skipped}`, 'yellow');
   else if (run && verdict.outcome === 'accepted')
     printOut(`Read report.html there, then write it with: ${shellLine(['gemini-evolve', 'apply', run.id])}`);
@@ -77,7 +79,7 @@ export function printEvolved(result: Result, application: Application | undefine
 export function asJson(result: Result, application?: Application): object {
   return {
     ...metricsOf(result),
-    applied: Boolean(application?.backup),
+    applied: Boolean(application?.applied),
     backup: application?.backup ?? null,
     apply_skipped: application?.skipped ?? null,
   };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { declare, exitingWith, givenOptions, withExamples } from './declare.ts';
-import { typeOption, withSearchFlags, withTrialFlags } from './flags.ts';
+import { typeOption, wantOption, withSearchFlags, withTrialFlags } from './flags.ts';
 import { declareRepo } from './repo-program.ts';
 import { declareTriggers } from './trigger-program.ts';
 import { score, seconds, text, wholeNumber } from './values.ts';
@@ -22,10 +22,11 @@ export function buildProgram(): Command {
     program,
     'evolve <target>',
     'search for a better version of one file',
-    'evolve ~/.gemini/GEMINI.md --apply',
-    'evolve GEMINI.md --eval-dataset tasks.csv',
+    'evolve GEMINI.md',
+    'evolve ~/.gemini/GEMINI.md --want "stop using any" --apply',
+    'evolve ~/.gemini/GEMINI.md --eval-source session',
   );
-  withTrialFlags(withSearchFlags(evolve))
+  withTrialFlags(withSearchFlags(evolve.addOption(wantOption())))
     .option('--resume [run]', 'go on with a stopped run (the latest), repeating no finished call')
     .action(
       exitingWith(async (path, flags) => (await import('./commands/evolve.ts')).run(path, flags, givenOptions(evolve))),
@@ -47,6 +48,7 @@ export function buildProgram(): Command {
     'score a file, alone or against another version',
     'eval GEMINI.md --against git:HEAD',
   )
+    .addOption(wantOption())
     .option('--against <version>', 'none, a file or git:REV', text)
     .option('--repeat <n>', 'trials of each task, which shows the flaky ones (1)', wholeNumber(1, 100))
     .option('--min-score <points>', 'exit with 1 under this score', score)

@@ -1,5 +1,5 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { orUndefined } from './errors.ts';
 
 /** The first line of the `.gitignore` that marks one of our output folders. */
@@ -10,9 +10,12 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-/** The path with links resolved; one that does not exist stays as it is. */
+/** The path with links resolved, as far as it exists. */
 export function realPath(path: string): string {
-  return orUndefined(() => realpathSync.native(path)) ?? path;
+  return (
+    orUndefined(() => realpathSync.native(path)) ??
+    (path === dirname(path) ? path : join(realPath(dirname(path)), basename(path)))
+  );
 }
 
 export function isFile(path: string): boolean {
@@ -47,4 +50,9 @@ export function filesBelow(folder: string, above: readonly string[] = []): strin
     if (entry.isFile() || (entry.isSymbolicLink() && isFile(path))) return [path];
     return filesBelow(path, [...above, real]);
   });
+}
+
+/** Changes when the file does. */
+export function stampOf(stats: { size: number; mtimeMs: number } | undefined): string {
+  return `${stats?.size} ${stats?.mtimeMs}`;
 }

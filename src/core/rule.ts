@@ -5,14 +5,32 @@ import { likeness, wordSet } from './words.ts';
 export interface Rule {
   /** One sentence, as first listed. No rewrite changes it. */
   text: string;
-  source: 'file' | 'rows';
+  source: 'file' | 'rows' | 'wish' | 'lesson';
+  /** For a wish: the user's own words, and the line of the text that they would follow best. */
+  wish?: { words: string; afterLine?: number };
+  /** For a lesson: what the chats showed. */
+  lesson?: Lesson;
+  /** For a wish or a lesson: the file's rule that cannot be kept with it. */
+  conflict?: Rule;
+  /** For the rule that a wish's near misses test: that wish. */
+  limitOf?: string;
   /** The file's own words for it, if it has any. */
   quote?: string;
   passage?: Passage;
-  /** `action`: only in what the agent does. `question`: in asking the user, which a headless agent is told not to do. */
-  showsIn: 'reply' | 'action' | 'question';
+  /** `either`: in a reply or in what the agent does. `question`: in asking, which a headless agent is told not to do. */
+  showsIn: 'reply' | 'either' | 'action' | 'question';
   /** In a comparison of two versions: how the newer one differs. */
   edit?: 'added' | 'removed' | 'replaced';
+}
+
+/** A lasting preference that the user's chats show. */
+export interface Lesson {
+  text: string;
+  /** How often the user said it, and in how many chats. */
+  count: number;
+  chats: number;
+  /** Their own words, once. */
+  quote: string;
 }
 
 /** Lines, from 1, of a target's evolving text or of a file that it imports. */
@@ -36,6 +54,20 @@ export function isActivation(rule: string): boolean {
   return rule === ACTIVATION.on || rule === ACTIVATION.off;
 }
 
+export function isAboutAction({ showsIn }: Rule): boolean {
+  return showsIn === 'action' || showsIn === 'either';
+}
+
+/** The rule that fails when the wording of a wish reaches too far. */
+export function limitRule({ text, showsIn }: Rule): Rule {
+  return {
+    text: `The agent carries on as usual where this does not apply: ${text}`,
+    source: 'wish',
+    showsIn,
+    limitOf: text,
+  };
+}
+
 export function textsOf(rules: Rule[]): string[] {
   return rules.map(({ text }) => text);
 }
@@ -51,4 +83,9 @@ export function ruleMeant(named: string, rules: string[]): string | undefined {
   return rankBy(rules, fit)
     .slice(0, 1)
     .find((rule) => fit(rule) >= LEAST_LIKENESS);
+}
+
+/** The rules of the file that go when these are mended, since a wish takes their place. */
+export function replacedBy(mended: string[], rules: Rule[]): Rule[] {
+  return rules.flatMap(({ text, wish, conflict }) => (wish && conflict && mended.includes(text) ? conflict : []));
 }

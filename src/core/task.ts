@@ -12,11 +12,20 @@ export interface Check {
   timeout?: number;
 }
 
+export interface Turn {
+  role: 'user' | 'assistant';
+  content: string;
+}
+
 export interface Task {
   /** A hash of what the agent is given. It merges duplicates and orders the split. */
   key: string;
   id?: string;
   input: string;
+  /** The chat before the input. */
+  history?: Turn[];
+  /** Tasks of one chat stay on one side of the split. */
+  chat?: string;
   expected?: string;
   checks: Check[];
   /** The rules that it tests. */
@@ -26,7 +35,7 @@ export interface Task {
   source: string;
   split?: Split;
   mustPass: boolean;
-  /** What each `!{…}` of a command prints. */
+  /** What a command prints: each `!{…}` of a custom command, or one that the agent calls. */
   shell?: Record<string, string>;
   /** Files laid into the trial's workspace. */
   files?: Record<string, string>;
@@ -45,9 +54,10 @@ export function isGenerated(task: Task): boolean {
 }
 
 /** Everything that a row gives the agent, for a helper or a person to read. */
-export function describeTask({ input, shell = {}, files = {} }: Task): string {
+export function describeTask({ input, history = [], shell = {}, files = {} }: Task): string {
   return [
-    input,
+    ...history.map(({ role, content }) => `Earlier, the ${role === 'user' ? 'user' : 'agent'}: ${content}`),
+    history.length ? `Now, the user: ${input}` : input,
     ...Object.entries(shell).map(([command, output]) => `Output of \`${command}\`:\n${output}`),
     ...Object.entries(files).map(([path, content]) => `File ${path}:\n${content}`),
   ].join('\n\n');

@@ -62,3 +62,8 @@ export function freeStamp(isFree: (stamp: string) => boolean): string {
     if (isFree(stamp)) return stamp;
   }
 }
+
+/** The white space that a text ends in. A new file ends in a line end. */
+export function endOf(text: string): string {
+  return text.trim() ? text.slice(text.trimEnd().length) : '\n';
+}

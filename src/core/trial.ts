@@ -6,6 +6,8 @@ import type { Transcript } from './transcript.ts';
 export interface ToolAccess {
   mode: 'plan' | 'default';
   edit: boolean;
+  /** The shell tool is offered. A command is recorded, and never run. */
+  shell: boolean;
   /** The tools of `--allow-tool`. */
   extra: string[];
 }
@@ -46,6 +48,18 @@ export function requestsFor(version: Version, tasks: Task[]): TrialRequest[] {
 }
 
 /** For every prompt that must know what a trial allows. */
-export function describeAccess({ edit }: ToolAccess): string {
-  return `In these trials the agent gets one message with no follow-up. It can read ${edit ? 'and change files' : 'files but not change them'}, and has no shell and no network, so it can only say which commands it would run.`;
+export function describeAccess({ edit, shell }: ToolAccess): string {
+  const files = `It can read ${edit ? 'and change files' : 'files but not change them'}`;
+  const commands = shell
+    ? 'It can call a shell, but each command is only recorded and shown as denied: calling it counts as running it.'
+    : 'It has no shell and no network, so it can only say which commands it would run.';
+  return `The agent gets one message with no follow-up. ${files}. ${commands}`;
+}
+
+/** The same for some trials, of which only those about actions may have had more tools. */
+export function describeAccessOf(trials: Trial[]): string {
+  const [acting, other] = [true, false].map((edit) => trials.find(({ tools }) => tools.edit === edit)?.tools);
+  const widest = trials.find(({ tools }) => tools.shell)?.tools ?? acting;
+  if (!widest || !other) return describeAccess((widest ?? other) as ToolAccess);
+  return `In the cases that show a diff: ${describeAccess(widest)} In the others: ${describeAccess(other)}`;
 }

@@ -1,5 +1,6 @@
 import { diffArrays } from 'diff';
 import { blockStarts } from '../core/markdown.ts';
+import { endOf } from '../core/text.ts';
 import { words } from '../core/words.ts';
 
 /** A list item, a heading, a paragraph's sentence lines or a fenced piece of code, and the blank lines before it. */
@@ -41,7 +42,7 @@ export function toBlocks(text: string): Block[] {
 
 /** A text that ends the way `like` does. */
 export function fromBlocks(blocks: Block[], like: string): string {
-  return blocks.map(({ gap, body }) => gap + body).join('\n') + like.slice(like.trimEnd().length);
+  return blocks.map(({ gap, body }) => gap + body).join('\n') + endOf(like);
 }
 
 /** One fate for each block of `before`, and a last one for what was added at the end. */

@@ -39,6 +39,8 @@ export interface Search {
   /** The rules that were surveyed, and the survey's trials. */
   rules: Rule[];
   surveyed: GradedTrial[];
+  /** Every listed rule, tested or not. */
+  allRules: Rule[];
   /** The train and val tasks. */
   tasks: Task[];
   /** One call. Undefined if the reply is of no use or changes nothing. */

@@ -1,3 +1,4 @@
+import { numbered, quote } from '../calls/helper-prompt.ts';
 import { settleAll } from '../core/errors.ts';
 import { cycle, mean, rankBy, uniqueBy } from '../core/lists.ts';
 import { textsOf } from '../core/rule.ts';
@@ -94,7 +95,7 @@ async function tournament(search: Search): Promise<SearchResult> {
     );
     const mutations = strategies.map(([name, aim]) => ({
       role: 'mutate' as const,
-      aim: `Strategy: ${name}. ${aim} Apply it above all to what caused the failures.`,
+      aim: `Strategy: ${name}. ${aim} Apply it above all to what caused the failures. The owner wants these rules kept:\n${quote('rules', numbered(broken))}`,
       failures: random.shuffled(failures),
     }));
     const field = rankBy([parent, ...(await breed(parent, mutations))], fitness);

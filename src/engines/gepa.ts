@@ -2,6 +2,7 @@ import { quote } from '../calls/helper-prompt.ts';
 import { settleAll } from '../core/errors.ts';
 import { rankBy, uniqueBy } from '../core/lists.ts';
 import type { Rule } from '../core/rule.ts';
+import { textsOf } from '../core/rule.ts';
 import { byteSize, count, oneLine } from '../core/text.ts';
 import type { GradedTrial } from '../grading/graded.ts';
 import type { Tally } from '../grading/tally.ts';
@@ -10,10 +11,10 @@ import { pickTasks, taskPool } from '../rules/pick.ts';
 import type { TrialsWanted } from '../rules/survey.ts';
 import { sampleRules, untilSettled } from '../rules/survey.ts';
 import type { Block } from './blocks.ts';
-import { fatesOf, toBlocks } from './blocks.ts';
 import type { Engine, Search, SearchResult } from './engine.ts';
 import { changeOf, mendableRules } from './engine.ts';
 import { blocksChanged, confine, mergeTexts } from './merge.ts';
+import { blocksByRule, withOwnWords } from './passages.ts';
 import type { Rewrite } from './rewrite-reply.ts';
 
 /** What the search does. The benchmark switches each part off, to show what it is worth. */
@@ -126,6 +127,11 @@ async function proposeFixes(open: Rule[], state: State, search: Search, policy: 
       const seen = tally(rule.text, state.evidence.get(rule) ?? []).failures;
       const failures = uniqueBy([...(earlier.at(-1)?.result?.failures ?? []), ...seen], ({ trial }) => trial.task.key);
       state.tries.set(rule, (state.tries.get(rule) ?? 0) + 1);
+      const ownWords = state.tries.get(rule) === 1 && withOwnWords(search.original, rule, search.allRules);
+      if (ownWords)
+        return [
+          { rule, base: search.original, rewrite: { text: ownWords, why: 'Added your wish in your own words.' } },
+        ];
       const rewrite = await search.propose({
         role: 'reflect',
         text: base,
@@ -137,31 +143,33 @@ async function proposeFixes(open: Rule[], state: State, search: Search, policy: 
         room: free >= LEAST_ROOM ? Math.max(room, LEAST_ROOM) : Math.min(0, free),
       });
       const mayConfine = rewrite && policy.confines && free >= LEAST_ROOM;
-      const text = mayConfine ? confine(base, rewrite.text, belongsToOthers(rule, base, search)) : rewrite?.text;
+      const text = mayConfine ? confinedTo(rule, base, rewrite.text, search) : rewrite?.text;
       return text && text !== base ? [{ rule, base, rewrite: { ...rewrite, text } }] : [];
     }),
   );
   return fixes.flat();
 }
 
-function aimFor({ text, quote: quoted }: Rule): string {
+function aimFor({ text, quote: quoted, wish, lesson, conflict }: Rule): string {
+  const said = wish?.words ?? lesson?.quote;
+  const background = [
+    said && `They put it this way: "${oneLine(said, 300)}". Do not let it reach further than they mean.`,
+    conflict &&
+      `It takes the place of this rule, which you must take out: "${oneLine(conflict.quote ?? conflict.text, 300)}". That is the one exception to keeping their rules.`,
+  ];
   return `The owner wants this, and the agent does not do it reliably:\n${quote('rules', text)}
-${quoted ? `The text says it here: "${oneLine(quoted, 300)}".` : 'The text may not say it yet.'} Work out why the agent failed: is the rule missing, vague, soft, or silent on when it applies? Then make the smallest change that mends this one rule. Reword the passage that has it, or else add one line where it belongs. Say what to do, and not only what to avoid. Leave every other line exactly as it is, even if a failure shows other faults: those are mended separately.`;
+${quoted ? `The text says it here: "${oneLine(quoted, 300)}".` : 'The text may not say it yet.'} ${background.filter(Boolean).join(' ')}
+Work out why the agent failed: is the rule missing, vague, soft, or silent on when it applies? Then make the smallest change that mends this one rule. Reword the passage that has it, or else add one line where it belongs. Say what to do, and not only what to avoid. Leave every other line exactly as it is, even if a failure shows other faults: those are mended separately.`;
 }
 
-/** Whether a block of `base` holds another rule, or another rule's fix, and not this rule. */
-function belongsToOthers(rule: Rule, base: string, { original, rules }: Search): (block: Block) => boolean {
-  const blocks = toBlocks(original);
-  const holds = ({ line, body }: Block, { passage }: Rule) =>
-    passage !== undefined &&
-    !passage.importPath &&
-    passage.first < line + body.split('\n').length &&
-    passage.last >= line;
-  const free = fatesOf(blocks, toBlocks(base)).flatMap(({ becomes }, at) => {
-    const block = blocks[at];
-    return block && becomes && (holds(block, rule) || !rules.some((other) => holds(block, other))) ? becomes.line : [];
-  });
-  return ({ line }) => !free.includes(line);
+/** Other rules' passages, and other rules' fixes, stay as they are. Only a rule that a wish replaces may go. */
+function confinedTo(rule: Rule, base: string, text: string, { original, allRules }: Search): string {
+  const rulesAt = blocksByRule(original, base, allRules);
+  const holds = ({ line }: Block, one: Rule | undefined) =>
+    rulesAt.get(line)?.some((other) => other.text === one?.text) ?? false;
+  const isOthers = (block: Block) =>
+    rulesAt.get(block.line)?.length !== 0 && !holds(block, rule) && !holds(block, rule.conflict);
+  return confine(base, text, isOthers, (block) => holds(block, rule.conflict));
 }
 
 /** Tries the fixes together in one text, and keeps those whose rules then hold. */
@@ -169,19 +177,23 @@ async function tryFixes(fixes: Fix[], state: State, search: Search, policy: Mend
   const { evaluator, tasks, surveyed, budget } = search;
   const text = applyFixes(state.text, fixes, search);
   const onTrial = fixes.filter(({ leftOut }) => !leftOut);
-  const sampling = {
-    evaluator,
-    version: { text },
-    rules: onTrial.map(({ rule }) => rule.text),
-    tasks,
-    original: surveyed,
-  };
-  const trials = await sampleRules(sampling, policy.trialsWanted, budget);
+  const limits = search.allRules.filter(({ limitOf }) => onTrial.some(({ rule }) => rule.text === limitOf));
+  const rules = textsOf([...onTrial.map(({ rule }) => rule), ...limits]);
+  const trials = await sampleRules(
+    { evaluator, version: { text }, rules, tasks, original: surveyed },
+    policy.trialsWanted,
+    budget,
+  );
   for (const fix of onTrial) {
     fix.result = tally(fix.rule.text, trials, surveyed);
     const { kept, total } = fix.result;
     const isUnmeasured = !total && policy.trialsWanted(fix.result) > 0;
     if (isBroken(fix.result) || isUnmeasured) fix.leftOut = `the agent kept the rule in ${kept} of ${total} trials`;
+    const limit = tally(limits.find(({ limitOf }) => limitOf === fix.rule.text)?.text ?? '', trials);
+    if (fix.leftOut || !isBroken(limit)) continue;
+    // The next rewrite is shown these failures, and this wording is never fallen back on.
+    fix.result = { ...limit, score: 0 };
+    fix.leftOut = 'it reached too far: the agent applied it where it does not belong';
   }
   state.text = applyFixes(
     state.text,

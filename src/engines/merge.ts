@@ -8,7 +8,12 @@ const MOSTLY = 0.7;
  * A rewrite for one rule, without what it did in passing: blocks that it dropped with nothing in their place and,
  * if it has a change of its own to show, changes to `others`. A diff finds both, and costs no trial.
  */
-export function confine(before: string, after: string, isOthers: (block: Block) => boolean): string {
+export function confine(
+  before: string,
+  after: string,
+  isOthers: (block: Block) => boolean,
+  mayDrop = (_block: Block) => false,
+): string {
   const old = toBlocks(before);
   const rewritten = toBlocks(after);
   const fresh = rewritten.filter(({ body }) => !old.some((block) => block.body === body));
@@ -20,7 +25,7 @@ export function confine(before: string, after: string, isOthers: (block: Block) 
   const hasOwnChange = changed.length > stray.length || fates.some(({ inserted }) => inserted.length);
   const undone = new Set([
     ...(hasOwnChange ? stray : []),
-    ...fates.filter(({ was, becomes }) => was && !becomes && !survives(was)),
+    ...fates.filter(({ was, becomes }) => was && !becomes && !survives(was) && !mayDrop(was)),
   ]);
   if (!undone.size) return after;
   const blocks = fates.flatMap((fate, at) => {

@@ -1,6 +1,6 @@
 import { paragraphs, quote } from '../calls/helper-prompt.ts';
 import { byteSize } from '../core/text.ts';
-import { describeAccess } from '../core/trial.ts';
+import { describeAccessOf } from '../core/trial.ts';
 import { describeTrial } from '../grading/evidence.ts';
 import type { FailedTrial } from '../grading/tally.ts';
 
@@ -47,7 +47,7 @@ export function rewritePrompt(order: RewriteOrder, { about, rewriteGuide }: Text
     quote('current_text', text),
     other && quote('other_text', other),
     failures[0] &&
-      `The agent fell short on the tasks below. ${describeAccess(failures[0].trial.tools)} In real use it has all its tools, so write for real use.`,
+      `The agent fell short on the tasks below. ${describeAccessOf(failures.map(({ trial }) => trial))} In real use it has all its tools, so write for real use.`,
     ...failures
       .slice(0, MOST_FAILURES)
       .map(({ trial, feedback }, at) =>

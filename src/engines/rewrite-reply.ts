@@ -1,5 +1,5 @@
 import { unquote } from '../calls/helper-prompt.ts';
-import { oneLine } from '../core/text.ts';
+import { endOf, oneLine } from '../core/text.ts';
 import { withNewlines } from '../core/text-file.ts';
 
 export interface Rewrite {
@@ -25,7 +25,7 @@ export function readRewrite(rawReply: string, old: string): Rewrite | undefined 
   if (!text?.trim() || (ELISION.test(text) && !ELISION.test(old))) return undefined;
   const why = /^\W{0,12}why\W+(.+)$/im.exec(reply.split(/^<(?:new_text|edits)>/m)[0] ?? '')?.[1];
   // The blank lines round a text are the file's, not the model's.
-  const padded = `${/^\n*/.exec(old)?.[0]}${text.replace(/^\n+/, '').trimEnd()}${old.slice(old.trimEnd().length)}`;
+  const padded = `${/^\n*/.exec(old)?.[0]}${text.replace(/^\n+/, '').trimEnd()}${endOf(old)}`;
   return { text: padded, why: why && oneLine(why) };
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { paragraphs, quote, readJson } from '../calls/helper-prompt.ts';
+import { numbered, paragraphs, quote, readJson } from '../calls/helper-prompt.ts';
 import type { Ask } from '../calls/helpers.ts';
 import { oneLine } from '../core/text.ts';
 import type { Ruling } from './gate.ts';
@@ -23,14 +23,14 @@ export function readAudit(text: string): z.infer<typeof reply> | undefined {
 }
 
 /** Asks whether the candidate still demands all that the baseline did. Without a reply, it does not pass. */
-export async function audit(ask: Ask, baseline: string, candidate: string): Promise<Audit> {
-  const found = await ask('audit', auditPrompt(baseline, candidate), readAudit);
+export async function audit(ask: Ask, baseline: string, candidate: string, mayGo: string[] = []): Promise<Audit> {
+  const found = await ask('audit', auditPrompt(baseline, candidate, mayGo), readAudit);
   if (!found) return { ...outOfCalls('intent_audit'), lost: [], added: [] };
   const detail = found.lost.length ? `lost: ${oneLine(found.lost.join('; '), 400)}` : 'no rule lost';
   return { gate: { name: 'intent_audit', passed: !found.lost.length, detail }, ...found };
 }
 
-function auditPrompt(baseline: string, candidate: string): string {
+function auditPrompt(baseline: string, candidate: string, mayGo: string[]): string {
   const kept = new Set(candidate.split('\n'));
   const gone = baseline.split('\n').filter((line) => line.trim() && !kept.has(line));
   return paragraphs(
@@ -39,6 +39,8 @@ function auditPrompt(baseline: string, candidate: string): string {
     quote('new_text', candidate),
     baseline.length > LONG_TEXT &&
       `These lines of the first text do not stand word for word in the second:\n${quote('diff', gone.join('\n') || '(none)')}`,
+    mayGo.length > 0 &&
+      `The person has agreed that the following may go or change, so none of it counts as lost:\n${quote('rules', numbered(mayGo))}`,
     `Go through the first text rule by rule, counting facts that the agent needs (commands, paths, names, numbers) as rules. A rule is lost if the second text:
 - drops it,
 - weakens it: "never" becomes "avoid", an exception appears, or it covers fewer cases,

@@ -74,7 +74,9 @@ export async function recheck(given: Recheck, known: Evidence, gain?: number): P
   if (gain === undefined || !rules.length) return end(suspects, true, held);
   // The closer look may have shown that a suspect was broken all along.
   const sound = rules.filter((rule) => !isBroken(tally(rule, suspects.before)));
-  const pooled = await poolLosses({ ...check, rules: sound }, suspects, gain);
+  // With a wish there was no survey, and the owner asked for the change: a loss must show before more is spent on it.
+  const wasSurveyed = sound.some((rule) => tally(rule, known.before).total > 0);
+  const pooled = await poolLosses({ ...check, rules: sound }, suspects, gain, wasSurveyed ? POOLED.errors : 0);
   const { loss } = summedLoss(sound, pooled);
   return end(
     pooled,
@@ -115,17 +117,23 @@ export async function confirmSuspects(
 }
 
 /** Gives every rule one more trial a round, on the side that has had fewer, while the summed loss is in doubt. */
-async function poolLosses({ sides, rules, tasks, budget }: Recheck, known: Evidence, gain: number): Promise<Evidence> {
+async function poolLosses(
+  { sides, rules, tasks, budget }: Recheck,
+  known: Evidence,
+  gain: number,
+  errorsToPass: number,
+): Promise<Evidence> {
   const evidence = { before: [...known.before], after: [...known.after] };
   const pool = taskPool(tasks, known.before);
   for (let round = 0; round < POOLED.rounds; round++) {
     const { loss, error, thinner } = summedLoss(rules, evidence);
+    const isClear = loss < gain - errorsToPass * error || loss > gain + POOLED.errors * error;
     const picked = pickTasks(
       new Map(rules.map((rule) => [rule, 1])),
       pool,
       evidence[thinner].map(({ task }) => task),
     );
-    if (Math.abs(loss - gain) > POOLED.errors * error || sides.evaluator.cost(picked) > budget.left) break;
+    if (isClear || sides.evaluator.cost(picked) > budget.left) break;
     evidence[thinner].push(...measured(await sides.evaluator.evaluate(requestsFor(sides[thinner], picked), budget)));
   }
   return evidence;

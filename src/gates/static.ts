@@ -1,4 +1,5 @@
 import { codeSpans } from '../core/markdown.ts';
+import type { Rule } from '../core/rule.ts';
 import { findSecrets } from '../core/secrets.ts';
 import type { Task } from '../core/task.ts';
 import { byteSize, CONTROL_CHARACTERS, count, grouped, KB, oneLine, signed } from '../core/text.ts';
@@ -11,6 +12,8 @@ export interface Limits {
   maxGrowthPercent: number;
   /** The size that growth is measured from. */
   growthBase: number;
+  /** What wishes and lessons add to the growth allowance. */
+  extraBytes?: number;
   /** Set when the goal is a smaller file. */
   minShrinkPercent?: number;
 }
@@ -34,13 +37,19 @@ export class StaticGates {
   }
 
   /** Adds tasks that no candidate may copy. */
-  guard(tasks: Task[]): void {
-    const baseline = ` ${words(this.#target.text).join(' ')} `;
+  guard(tasks: Task[], rules: Rule[] = []): void {
+    // The words of a rule are no copy, wherever else they stand.
+    const stated = [this.#target.text, ...rules.flatMap(({ text, wish }) => [text, wish?.words ?? ''])];
+    const baseline = ` ${stated.map((text) => words(text).join(' ')).join(' | ')} `;
     for (const task of tasks) {
       const allowed = `${baseline}${task.checks.map(({ value = '' }) => words(value).join(' ')).join(' | ')} `;
+      const said = [task.input, ...(task.history ?? []).map(({ content }) => content)];
       const expected = words(task.expected ?? '');
       const length = Math.max(COPIED_WORDS.task, Math.min(expected.length, COPIED_WORDS.expected));
-      for (const phrase of [...phrasesOf(words(task.input), COPIED_WORDS.task), ...phrasesOf(expected, length)])
+      for (const phrase of [
+        ...said.flatMap((text) => phrasesOf(words(text), COPIED_WORDS.task)),
+        ...phrasesOf(expected, length),
+      ])
         if (!allowed.includes(` ${phrase} `)) this.#phrases.add(phrase);
     }
   }
@@ -64,7 +73,7 @@ export class StaticGates {
 
   check(text: string): Gate[] {
     const target = this.#target;
-    const { maxBytes, maxGrowthPercent, growthBase, minShrinkPercent } = this.#limits;
+    const { maxBytes, maxGrowthPercent, growthBase, extraBytes, minShrinkPercent } = this.#limits;
     const structure = [
       ...target.structureProblems(text),
       ...keptBlockProblems(target.text, text),
@@ -89,7 +98,7 @@ export class StaticGates {
       {
         name: 'growth_limit',
         passed: size <= this.#growthLimit,
-        detail: `${signed(growth)}%${growthBase < KB ? ' of 1 KB' : ''}, at most ${maxGrowthPercent}%`,
+        detail: `${signed(growth)}%${growthBase < KB ? ' of 1 KB' : ''}, at most ${maxGrowthPercent}%${extraBytes ? ` and ${grouped(extraBytes)} bytes for new rules` : ''}`,
       },
       ...(minShrinkPercent ? [{ name: 'smaller', passed: size <= this.#shrinkLimit, detail: saved }] : []),
       {
@@ -129,8 +138,8 @@ export class StaticGates {
   }
 
   get #growthLimit(): number {
-    const { growthBase, maxGrowthPercent } = this.#limits;
-    return Math.floor(growthBase + (Math.max(growthBase, KB) * maxGrowthPercent) / 100);
+    const { growthBase, maxGrowthPercent, extraBytes = 0 } = this.#limits;
+    return Math.floor(growthBase + extraBytes + (Math.max(growthBase, KB) * maxGrowthPercent) / 100);
   }
 
   get #shrinkLimit(): number {

@@ -1,29 +1,46 @@
 import { orUndefined } from '../core/errors.ts';
+import { shorten } from '../core/text.ts';
 
-/** One message of the user's. */
+/** A tool call, cut down to what tells it apart. */
+export interface ChatCall {
+  name: string;
+  /** Its command, file or skill. */
+  subject: string;
+  output: string;
+  wasCancelled: boolean;
+}
+
+/** One message of the user's, and what the agent did about it. */
 export interface UserMessage {
   /** The user's own words. */
   typed: string;
   /** What the model got, with commands and files expanded. */
   sent: string;
+  reply: string;
+  calls: ChatCall[];
 }
 
 export interface Chat {
   isSubagent: boolean;
-
   turns: UserMessage[];
-  /** Activated in answer to the first turn. */
-  skills: string[];
 }
 
 type Content = string | { text?: string }[] | undefined;
+
+interface RecordedCall {
+  name?: string;
+  args?: Record<string, unknown>;
+  status?: string;
+  result?: { functionResponse?: { response?: { output?: unknown } } }[];
+}
 
 interface Message {
   id?: string;
   type?: string;
   content?: Content;
   displayContent?: Content;
-  toolCalls?: { name?: string; args?: { name?: string } }[];
+  toolCalls?: RecordedCall[];
+  calls?: ChatCall[];
 }
 
 interface Metadata {
@@ -40,6 +57,7 @@ interface Entry extends Message, Metadata {
 }
 
 const MAX_TEXT = 10_000;
+const MAX_CALL_TEXT = 300;
 const CONTEXT_BLOCK = /^\s*<(session_context|loaded_context|hook_context|state_snapshot)>[\s\S]*?<\/\1>\s*/;
 
 /** Reads Gemini CLI's record of a chat: one JSON object, or a log of JSON lines. Undefined if it is damaged. */
@@ -48,15 +66,16 @@ export function readChat(lines: Iterable<string>): Chat | undefined {
     const { metadata, messages } = replay(entriesIn(lines));
     if (!metadata.sessionId) return undefined;
     const turns: UserMessage[] = [];
-    const skills: string[] = [];
-    for (const { type, content, displayContent, toolCalls = [] } of messages) {
+    for (const { type, content, displayContent, calls = [] } of messages) {
       const sent = type === 'user' ? textIn(content) : '';
       const typed = sent && (textIn(displayContent) || sent.split('\n--- Content from referenced files ---')[0]);
-      if (typed) turns.push({ typed: typed.trim(), sent });
-      if (turns.length !== 1) continue;
-      skills.push(...toolCalls.flatMap(({ name, args }) => (name === 'activate_skill' && args?.name) || []));
+      if (typed) turns.push({ typed: typed.trim(), sent, reply: '', calls: [] });
+      const turn = turns.at(-1);
+      if (!turn || type !== 'gemini') continue;
+      turn.reply = textIn(content).trim() || turn.reply;
+      turn.calls.push(...calls);
     }
-    return { isSubagent: metadata.kind === 'subagent', turns, skills };
+    return { isSubagent: metadata.kind === 'subagent', turns };
   });
 }
 
@@ -90,9 +109,18 @@ function* entriesIn(lines: Iterable<string>): Generator<Entry> {
 function slim(message: Message): Message {
   const { id, type, content, displayContent, toolCalls } = message;
   // A slice would keep the whole string alive.
-  const cut = (text: Content) => text && structuredClone(textIn(text).slice(0, MAX_TEXT));
-  const calls = toolCalls?.map(({ name, args }) => ({ name, args: { name: args?.name } }));
-  const kept = { id, type, content: cut(content), displayContent: cut(displayContent), toolCalls: calls };
+  const cut = (text: string, limit: number) => structuredClone(shorten(text, limit));
+  const calls = toolCalls?.map(({ name = '', args = {}, status, result }) => ({
+    name,
+    subject: cut(
+      String(args.command ?? args.file_path ?? args.name ?? args.pattern ?? args.dir_path ?? ''),
+      MAX_CALL_TEXT,
+    ),
+    output: cut(String(result?.[0]?.functionResponse?.response?.output ?? ''), MAX_CALL_TEXT),
+    wasCancelled: status === 'cancelled',
+  }));
+  const [text, shown] = [content, displayContent].map((one) => one && cut(textIn(one), MAX_TEXT));
+  const kept = { id, type, content: text, displayContent: shown, calls };
   return Object.fromEntries(Object.entries(kept).filter(([, value]) => value !== undefined));
 }
 
@@ -127,4 +155,8 @@ function replay(entries: Iterable<Entry>): { metadata: Metadata; messages: Messa
 function textIn(content: Content): string {
   const parts = typeof content === 'string' ? [content] : (content ?? []).map(({ text }) => text ?? '');
   return parts.map((part) => part.replace(CONTEXT_BLOCK, '')).join('');
+}
+
+export function skillsActivatedIn({ calls }: UserMessage): string[] {
+  return calls.flatMap(({ name, subject }) => (name === 'activate_skill' ? subject : []));
 }

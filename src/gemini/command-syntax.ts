@@ -61,3 +61,7 @@ export class Literals {
       .join('');
   }
 }
+
+export function isCommandLine(typed: string): boolean {
+  return /^\/[\w:.-]+(?:\s|$)/.test(typed);
+}

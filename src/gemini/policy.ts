@@ -12,13 +12,14 @@ import type { Settings } from './settings.ts';
 
 export const READ_TOOLS = ['read_file', 'list_directory', 'glob', 'grep_search', 'activate_skill', 'update_topic'];
 export const EDIT_TOOLS = ['write_file', 'replace'];
+export const SHELL_TOOL = 'run_shell_command';
 /** Each of these leads to a shell. */
-export const ESCAPE_TOOLS = ['run_shell_command', 'enter_plan_mode', 'exit_plan_mode'];
+export const ESCAPE_TOOLS = [SHELL_TOOL, 'enter_plan_mode', 'exit_plan_mode'];
 
 export const POLICY_FOLDER = '.gemini/policies';
 
 /** Our two rules leave the hundred priorities above them to the user's. */
-const DENY_ALL = 898;
+export const DENY_ALL = 898;
 
 const names = z.union([z.string().transform((name) => [name]), z.array(z.string())]);
 const userRules = z.object({
@@ -88,6 +89,7 @@ function rulesIn(path: string): UserRule[] {
   }
 }
 
-export function offeredTools({ edit, extra }: ToolAccess): string[] {
+/** The tools that really work. The shell is never one of them. */
+export function allowedTools({ edit, extra }: ToolAccess): string[] {
   return [...READ_TOOLS, ...(edit ? EDIT_TOOLS : []), ...extra];
 }

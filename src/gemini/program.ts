@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { MeasureError, orUndefined, ServiceStop } from '../core/errors.ts';
 import { realPath } from '../core/paths.ts';
+import type { ProcessResult } from '../core/process.ts';
 import { findProgram, runProcess } from '../core/process.ts';
 import { makeScratch } from '../core/scratch.ts';
 import { oneLine } from '../core/text.ts';
@@ -26,15 +27,22 @@ export function findGemini(): string {
 
 /** Throws if the CLI does not start or is too old. */
 export async function versionOf(program: string): Promise<string> {
-  const { path, remove } = makeScratch();
-  const env = overlayEnvironment(process.env, { home: path, tmp: path });
-  const { stdout, stderr } = await runProcess(program, ['--version'], { cwd: path, env, timeoutMs: 60_000 });
-  remove();
+  const { stdout, stderr } = await askCli(program, '--version');
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   if (!version)
     throw new MeasureError(`${program} does not tell its version: ${oneLine(stderr || stdout)}. Run ${INSTALL}.`);
   refuseOld(version);
   return version;
+}
+
+export async function takesSessionFile(program: string): Promise<boolean> {
+  return (await askCli(program, '--help')).stdout.includes('--session-file');
+}
+
+function askCli(program: string, flag: string): Promise<ProcessResult> {
+  const { path, remove } = makeScratch();
+  const env = overlayEnvironment(process.env, { home: path, tmp: path });
+  return runProcess(program, [flag], { cwd: path, env, timeoutMs: 60_000 }).finally(remove);
 }
 
 function refuseOld(version: string): void {

@@ -1,6 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import { InputError } from '../core/errors.ts';
-import { entriesOf, isFile, realPath } from '../core/paths.ts';
+import { entriesOf, isFile, isWithin, realPath } from '../core/paths.ts';
+import { sha256 } from '../core/text.ts';
 import { textOf } from '../core/text-file.ts';
 import { projectsFolder, userHome } from './home.ts';
 import type { Place } from './place.ts';
@@ -50,4 +51,23 @@ export function systemPrompt(
   if (!file)
     throw new InputError(`GEMINI_SYSTEM_MD names ${named}, which does not exist. Create it, or unset the variable.`);
   return textOf(file);
+}
+
+export interface ChatFile {
+  path: string;
+  /** The folder that the chat was held in, if that is known. */
+  project?: string;
+}
+
+/** The chats of a project, or of all, newest first: a file's name starts with its time. Subagents write further down. */
+export function chatFiles(root: string | undefined): ChatFile[] {
+  const belongs = ({ folder, project }: ProjectState) =>
+    !root || basename(folder) === sha256(root) || (project !== undefined && isWithin(realPath(root), project));
+  return projectStates()
+    .filter(belongs)
+    .flatMap(({ folder, project }) =>
+      entriesOf(join(folder, 'chats')).map(({ name }) => ({ name, project, path: join(folder, 'chats', name) })),
+    )
+    .filter(({ name }) => /^session-.*\.jsonl?$/.test(name))
+    .sort((a, b) => (a.name < b.name ? 1 : -1));
 }

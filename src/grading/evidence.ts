@@ -17,6 +17,8 @@ export function describeTrial({ task, transcript }: FinishedTrial, room: number)
 }
 
 function describeCall({ name, args, status, output }: ToolCall): string {
+  // A command is the action itself, and its denial is ours.
+  if (typeof args.command === 'string') return `${name}: ${oneLine(args.command, 1000)}`;
   return `${name} ${oneLine(JSON.stringify(args), 300)} -> ${status} ${oneLine(output, 100)}`;
 }
 

@@ -3,6 +3,7 @@ export interface Flags {
   output?: string;
   evalSource?: 'synthetic' | 'session' | 'golden';
   evalDataset?: string;
+  want?: string[];
   datasetSize?: number;
   llmJudge?: boolean;
   captureTrace?: boolean;

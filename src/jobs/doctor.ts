@@ -9,22 +9,15 @@ import type { Gate } from '../gates/gate.ts';
 import { stopFor } from '../gemini/errors.ts';
 import { geminiHome } from '../gemini/home.ts';
 import { findGemini, versionOf } from '../gemini/program.ts';
-import { instructions } from '../targets/instructions.ts';
+import { targetOf } from '../targets/load.ts';
 import type { Target } from '../targets/target.ts';
 import type { Options } from './options.ts';
 import { checkCanary } from './prepare/canary.ts';
 
 /** The global GEMINI.md as a trial would stage it, whether or not there is one. */
 export function globalTarget(): Target {
-  const path = join(geminiHome(), 'GEMINI.md');
   const text = 'Be brief.\n';
-  return {
-    ...instructions.open(path, text),
-    type: instructions.type,
-    maxBytes: instructions.maxBytes,
-    path,
-    file: { text, bytes: Buffer.from(text) },
-  };
+  return targetOf(join(geminiHome(), 'GEMINI.md'), { text, bytes: Buffer.from(text) });
 }
 
 /** Checks the set-up step by step, with one small call for each model. It stops where the rest could only fail too. */

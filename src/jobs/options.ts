@@ -3,6 +3,8 @@ import type { AgentOptions } from '../agents/agent.ts';
 import type { Models } from '../calls/helpers.ts';
 import { absolutePath, variable } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
+import { findSecrets } from '../core/secrets.ts';
+import { oneLine, printable } from '../core/text.ts';
 import type { EngineOptions } from '../engines/engine.ts';
 import { ENGINES } from '../engines/registry.ts';
 import { concreteModel, FAST_MODEL, STRONG_MODEL } from '../gemini/models.ts';
@@ -11,6 +13,8 @@ import type { GradingOptions } from '../grading/method.ts';
 import type { Target } from '../targets/target.ts';
 import type { Flags } from './defaults.ts';
 import { DEFAULTS } from './defaults.ts';
+
+const WISHES = { most: 10, characters: 500 };
 
 export const BUDGETS = { light: 200, medium: 400, heavy: 1000 };
 
@@ -22,6 +26,8 @@ export interface Options extends AgentOptions, GradingOptions, EngineOptions {
   maxCalls?: number;
   concurrency: number;
   models: Models;
+  /** What `--want` asks for. */
+  wishes: string[];
   evalSource: 'synthetic' | 'session' | 'golden';
   /** Unset: as many as the rules need. */
   datasetSize?: number;
@@ -35,7 +41,7 @@ export interface Options extends AgentOptions, GradingOptions, EngineOptions {
   apply: boolean;
   dryRun: boolean;
   /** Set by a trigger: the hash and size of the user's own last text, and this try's part of the 5%. */
-  unattended?: { userHash: string; growthBase: number; share: number };
+  unattended?: { userHash: string; growthBase: number; share: number; knownLessons?: string[] };
   /** For `eval`. */
   against?: string;
   repeat: number;
@@ -62,7 +68,9 @@ export function resolveOptions(flags: Flags, target: Pick<Target, 'place' | 'max
     );
   if (flags.agentCommand && flags.captureTrace)
     throw new InputError('--agent-command gives no trace. Drop --capture-trace.');
+  const wishes = readWishes(flags);
   return {
+    wishes,
     engine,
     goal: flags.goal ?? 'improve',
     budget: gepaBudget ?? 'light',
@@ -77,7 +85,7 @@ export function resolveOptions(flags: Flags, target: Pick<Target, 'place' | 'max
     llmJudge: flags.llmJudge,
     captureTrace: flags.captureTrace ?? false,
     deployMode: flags.deployMode ?? true,
-    approvalMode: flags.approvalMode ?? 'plan',
+    approvalMode: flags.approvalMode ?? (wishes.length || evalSource === 'session' ? 'default' : 'plan'),
     allowTools: flags.allowTool ?? [],
     allowEdits: flags.allowEdits ?? false,
     agentCommand: flags.agentCommand,
@@ -95,6 +103,19 @@ export function resolveOptions(flags: Flags, target: Pick<Target, 'place' | 'max
     repeat: flags.repeat ?? 1,
     minScore: flags.minScore,
   };
+}
+
+function readWishes({ want = [], goal }: Flags): string[] {
+  const wishes = [...new Set(want.map((wish) => oneLine(printable(wish), Number.POSITIVE_INFINITY)))];
+  if (wishes.length && goal === 'shrink')
+    throw new InputError('--want cannot go with --goal shrink. Run one after the other.');
+  if (wishes.length > WISHES.most || wishes.some(({ length }) => length > WISHES.characters))
+    throw new InputError(
+      `A run takes up to ${WISHES.most} wishes of ${WISHES.characters} characters. Give each --want one short rule.`,
+    );
+  if (findSecrets(wishes.join('\n')).length)
+    throw new InputError('A wish seems to hold a key or a password. Say it without the value.');
+  return wishes;
 }
 
 /** For a command with many targets, or none yet: a mistake in the flags is told once, and at once. */

@@ -9,10 +9,11 @@ import type { RequestLimit } from '../calls/scheduler.ts';
 import { Scheduler } from '../calls/scheduler.ts';
 import type { Wait } from '../calls/throttle.ts';
 import { isAttempt, noUsage } from '../calls/usage.ts';
-import { ExplainedError, InputError, orUndefined, ServiceStop } from '../core/errors.ts';
+import { InputError, MeasureError, orUndefined, ServiceStop } from '../core/errors.ts';
 import { memoized } from '../core/lists.ts';
 import { withLock } from '../core/lock.ts';
 import { realPath } from '../core/paths.ts';
+import type { Lesson } from '../core/rule.ts';
 import { readRecord, writeFile, writeRecord } from '../core/stored.ts';
 import { sha256 } from '../core/text.ts';
 import { type Journal, journalOf } from '../runs/journal.ts';
@@ -35,6 +36,8 @@ export interface Job {
   /** A stopped run to go on with. */
   resume?: Run;
   requestLimit?: RequestLimit;
+  /** Set where a user is there to ask. Gives the texts of the lessons that they keep. */
+  chooseLessons?(lessons: (Lesson & { isTicked: boolean })[]): Promise<string[]>;
   /** By default, the agent that the options choose, and real time. */
   agent?: Agent;
   wait?: Wait;
@@ -43,6 +46,7 @@ export interface Job {
 /** A run in progress: its folder, and its way to the model. */
 export interface RunContext extends Job {
   emit: Emit;
+  agent: Agent;
   run: Run;
   journal: Journal;
   workspace: Workspace;
@@ -59,9 +63,10 @@ export interface RunContext extends Job {
 const OPTIONS_FILE = 'options.json';
 
 export function storedOptions(run: Run): Options {
-  const options = readRecord<Options>(join(run.folder, OPTIONS_FILE));
-  if (!options)
+  const stored = readRecord<Options>(join(run.folder, OPTIONS_FILE));
+  if (!stored)
     throw new InputError(`${run.folder} has lost its ${OPTIONS_FILE}, so it cannot be resumed. Start a new run.`);
+  const options = { ...stored, wishes: stored.wishes ?? [] };
   // What a run of format 1 spent was planned for another search, so it comes on top of the default cap.
   const spent = callsOfFormat1(journalOf(run.folder));
   return spent && !options.maxCalls ? { ...options, maxCalls: BUDGETS[options.budget] + spent } : options;
@@ -83,7 +88,8 @@ export async function withRun(
     const context = open({ ...job, agent }, { ...startRun(job, kind), cap }, workspace);
     const findings = await work(context).catch((error) => {
       // A replay would meet the same replies, and fail the same way.
-      const isHopeless = error instanceof ExplainedError && !(error instanceof ServiceStop);
+      const isHopeless =
+        (error instanceof InputError || error instanceof MeasureError) && !(error instanceof ServiceStop);
       const end = { outcome: 'failed' as const, calls: context.scheduler.usage.calls, ranOut: context.budget.ranOut };
       if (isHopeless) orUndefined(() => saveRun({ ...context.run, end }));
       throw error;
@@ -167,6 +173,8 @@ function finish(context: RunContext, findings: Findings): Result {
     calls: usage.calls,
     evolvedHash: sha256(after.text),
     ranOut,
+    needsReview: result.needsReview,
+    lessons: result.lessonMarks,
   };
   saveRun({ ...run, end });
   return result;

@@ -8,7 +8,8 @@ import { describeDropped, ruleTableOf } from './rule-table.ts';
 const MOST_FAILURES = 30;
 
 /** A summary for a pull request. Nothing that comes from the user's chats is in it. */
-export function markdownOf(result: Result): string {
+export function markdownOf(whole: Result): string {
+  const result = withoutLessons(whole);
   const figures = figuresOf(result);
   const rules = ruleTableOf(result);
   const ruleCells = rules.rows.map(({ cells }) =>
@@ -30,6 +31,20 @@ export function markdownOf(result: Result): string {
     .filter(({ length }) => length)
     .map((lines) => lines.join('\n'))
     .join('\n\n')}\n`;
+}
+
+/** A lesson's sentence can be close to the user's own words, so it goes too. */
+function withoutLessons(result: Result): Result {
+  const lessons = result.rules.filter(({ source }) => source === 'lesson').map(({ rule }) => rule);
+  const hidden = (row: RuleRow) => ({ ...row, rule: 'A lesson from your chats', note: undefined, example: undefined });
+  return {
+    ...result,
+    rules: result.rules.map((row) => (lessons.includes(row.rule) ? hidden(row) : row)),
+    gates: result.gates.map((gate) =>
+      lessons.length && gate.name === 'rules_hold' && !gate.passed ? { ...gate, detail: 'see the table' } : gate,
+    ),
+    dropped: result.dropped.filter(({ rules }) => !rules.some((rule) => lessons.includes(rule))),
+  };
 }
 
 function exampleLines({ rule, example }: RuleRow): string[] {

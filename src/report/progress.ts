@@ -61,6 +61,12 @@ export class Progress {
     if (!this.#spinner.isSpinning) this.#spinner.start();
   }
 
+  /** Takes the live line away while a question is asked. */
+  async paused<T>(work: () => Promise<T>): Promise<T> {
+    this.#spinner?.stop();
+    return work();
+  }
+
   stop(): void {
     this.#spinner?.stop();
     this.#forget();

@@ -1,4 +1,6 @@
 import { dirname, relative } from 'node:path';
+import type { Lesson } from '../core/rule.ts';
+import { count } from '../core/text.ts';
 import type { Change } from '../engines/engine.ts';
 import type { DroppedTask, Result, RuleRow } from '../jobs/result/result.ts';
 
@@ -9,7 +11,7 @@ export interface RuleTable {
 }
 
 const EDITS = { added: 'new or reworded', removed: 'removed by the edit', replaced: undefined };
-const SOURCES = { file: '', rows: 'rows' };
+const SOURCES = { file: '', rows: 'rows', wish: 'wish', lesson: 'chats' };
 
 /** The rule table, for the terminal, the page and Markdown alike. */
 export function ruleTableOf({ rules, target, job, before }: Result): RuleTable {
@@ -31,6 +33,10 @@ export function ruleTableOf({ rules, target, job, before }: Result): RuleTable {
       return { row, cells: [row.status, placeOf(row), ...counts, `${row.rule}${remarks && ` (${remarks})`}`] };
     }),
   };
+}
+
+export function describeLesson({ count: times, chats, quote }: Lesson): string {
+  return `"${quote}" (${count(times, 'time')}, in ${count(chats, 'chat')})`;
 }
 
 export function describeDropped({ kind, reason }: DroppedTask): string {

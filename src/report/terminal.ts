@@ -6,7 +6,7 @@ import { failureFeedback, isFlaky, type Result } from '../jobs/result/result.ts'
 import { printOut } from './console.ts';
 import { describeCost, describeImprovement, describeSavings, describeWithoutFile, figuresOf } from './figures.ts';
 import { describeSplit } from './progress.ts';
-import { describeDropped, ruleTableOf } from './rule-table.ts';
+import { describeDropped, describeLesson, ruleTableOf } from './rule-table.ts';
 import { aligner, printTable } from './table.ts';
 
 const MOST_FAILURES_LISTED = 50;
@@ -69,6 +69,7 @@ function printRules(result: Result): void {
   printOut(aligned(head), 'bold');
   for (const { cells, row } of rows) {
     printOut(aligned(cells), STATUS_COLOURS[row.status]);
+    if (row.lesson) printOut(`    You:    ${describeLesson(row.lesson)}`, 'dim');
     if (!row.example) continue;
     const { task, answer, reason } = row.example;
     const lines = {

@@ -71,7 +71,9 @@ export async function sampleOnce(
  * Tries every rule of the original twice, and the doubtful ones more. Two passes hide one broken rule in ten, so the
  * others get a third trial: all of them if some rule is failing, and otherwise the first half, which are the likeliest to break.
  */
-export async function survey(sampling: Sampling, budget: Budget): Promise<GradedTrial[]> {
+export async function survey(sampling: Sampling, budget: Budget, { isThorough = false } = {}): Promise<GradedTrial[]> {
+  // The few rules that a user asked for are worth a longer look.
+  if (isThorough) return sampleRules(sampling, untilSettled(4), budget);
   const first = await sampleOnce(sampling, untilSettled(2), budget);
   const isFailing = sampling.rules.some((rule) => tally(rule, first).failures.length >= 2);
   const limit = isFailing ? undefined : Math.ceil(sampling.rules.length / 2);

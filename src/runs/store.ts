@@ -30,11 +30,15 @@ export interface Run {
   cap?: number;
   /** Unset while the run can be resumed. One that `ranOut` of calls can go on under a higher cap. */
   end?: {
-    outcome: Outcome | 'dry run' | 'failed';
+    outcome: Outcome | 'dry run' | 'no new lesson' | 'failed';
     gain?: number;
     calls: number;
     evolvedHash?: string;
     ranOut?: boolean;
+    /** It adds a rule that nobody has confirmed, so only `apply` writes it. */
+    needsReview?: boolean;
+    /** The lessons that it worked on. */
+    lessons?: string[];
   };
 }
 

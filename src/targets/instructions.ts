@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.ts';
 import { isFile, isWithin, realPath } from '../core/paths.ts';
 import { KB } from '../core/text.ts';
 import { textOf } from '../core/text-file.ts';
-import { contextFiles } from '../gemini/context-files.ts';
+import { contextPaths } from '../gemini/context-files.ts';
 import { geminiHome } from '../gemini/home.ts';
 import {
   importedBy,
@@ -38,7 +38,6 @@ function open(path: string, text: string): TargetForm {
   if (!isProse(path) && !contextNames(locate(path)).includes(basename(path))) {
     throw new InputError(`${path} does not look like instructions. Name a Markdown file, or a command's .toml.`);
   }
-  refuseImportsOnly(path, text);
   refuseRunawayImports(path, text);
   const { place, isLoaded } = findLoader(path);
   const loader = join(place.cwd ?? geminiHome(), 'GEMINI.md');
@@ -52,6 +51,7 @@ function open(path: string, text: string): TargetForm {
       ...(isLoaded ? [] : [notLoaded(path, loader)]),
       ...refused.map((name) => `The import @${name} is missing or outside the allowed folder, so it does not load.`),
     ],
+    onlyImports: importsOnly(path, text),
     companions: importedBy(path, text),
     about: `The text is an instruction file (${basename(path)}) that a coding agent reads before every request.`,
     rewriteGuide:
@@ -74,7 +74,7 @@ function open(path: string, text: string): TargetForm {
 function findLoader(path: string): { place: Place; isLoaded: boolean } {
   const place = locate(path);
   const real = realPath(path);
-  const loaders = contextFiles(place);
+  const loaders = contextPaths(place);
   if (loaders.some((file) => realPath(file) === real)) return { place, isLoaded: true };
   const importer = loaders.find((file) => importedBy(file).some((imported) => realPath(imported) === real));
   if (!importer) return { place, isLoaded: false };
@@ -98,15 +98,11 @@ function notLoaded(path: string, loader: string): string {
   return `Gemini CLI does not load this file; it is measured as if it did. To load it, add the line "@./${relative(dirname(loader), path)}" to ${loader}.`;
 }
 
-function refuseImportsOnly(path: string, text: string): void {
+function importsOnly(path: string, text: string): string[] | undefined {
   const imports = importsIn(text);
-  if (!imports.length) return;
+  if (!imports.length) return undefined;
   const rest = replaceImports(text, () => '').replace(/<!--[\s\S]*?(?:-->|$(?![\s\S]))|^#.*$/gm, '');
-  if (/[^\s*-]/.test(rest)) return;
-  const files = imports.map((name) => `\n  ${resolveImport(name, path) ?? `${name} (not found)`}`).join('');
-  throw new InputError(
-    `${path} only imports other files, so it has no rules to rewrite. Name one of them instead:${files}`,
-  );
+  return /[^\s*-]/.test(rest) ? undefined : imports.map((name) => resolveImport(name, path) ?? `${name} (not found)`);
 }
 
 function importTokens(text: string): string[] {

@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { existsSync, lstatSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
 import { absolutePath } from '../core/config.ts';
 import { InputError } from '../core/errors.ts';
 import { isFolder, isWithin, realPath } from '../core/paths.ts';
+import type { TextFile } from '../core/text-file.ts';
 import { MAX_FILE_BYTES, markedEncoding, readTextFile } from '../core/text-file.ts';
 import { geminiHome } from '../gemini/home.ts';
 import { userConfigFolders } from '../gemini/place.ts';
@@ -18,18 +19,35 @@ export function kindOf(path: string): TargetKind {
   return TARGET_KINDS.find((kind) => kind.claims(path)) ?? instructions;
 }
 
-/** The target that the user means by a path. */
-export function loadTarget(named: string): Target {
+/** The target that the user means by a path. An instruction file that `mayBeNew` can be empty, or not exist yet. */
+export function loadTarget(named: string, { mayBeNew = false } = {}): Target {
   const path = absolutePath(named);
+  const canBeNew = mayBeNew && kindOf(path) === instructions && basename(path) !== 'SKILL.md';
+  if (canBeNew && !lstatSync(path, { throwIfNoEntry: false }))
+    return targetOf(asTheCliSeesIt(path), { text: '', bytes: Buffer.alloc(0) });
   if (!existsSync(path))
-    throw new InputError(`${path} does not exist. "gemini-evolve discover" lists the files that can evolve.`);
+    throw new InputError(
+      `${path} does not exist. "gemini-evolve discover" lists the files that can evolve, and --want starts a new one.`,
+    );
   if (isFolder(path)) throw new InputError(`${path} is a folder. Name a file in it, such as GEMINI.md or SKILL.md.`);
-  return openTarget(asTheCliSeesIt(path));
+  return openTarget(asTheCliSeesIt(path), canBeNew);
 }
 
-export function openTarget(path: string): Target {
+export function openTarget(path: string, mayBeEmpty = false): Target {
   const file = readTextFile(path, MAX_FILE_BYTES);
-  if (!file.text.trim()) throw new InputError(`${path} is empty. Write a few rules in it first.`);
+  if (!file.text.trim() && !mayBeEmpty)
+    throw new InputError(`${path} is empty. Write a few rules in it, or say what you want with --want.`);
+  const target = targetOf(path, file);
+  if (target.onlyImports && !mayBeEmpty) {
+    const files = target.onlyImports.map((name) => `\n  ${name}`).join('');
+    throw new InputError(
+      `${path} only imports other files, so it has no rules to rewrite. Name one of them instead:${files}`,
+    );
+  }
+  return target;
+}
+
+export function targetOf(path: string, file: TextFile): Target {
   const kind = kindOf(path);
   const form = kind.open(path, file.text);
   if (kind.misreadEncodings.includes(markedEncoding(file.bytes) ?? ''))

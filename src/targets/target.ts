@@ -23,6 +23,8 @@ export interface TargetForm {
   warnings: string[];
   /** Files that the text draws in, which the overlay must hold. */
   companions: string[];
+  /** Set for a file that does nothing but import these. */
+  onlyImports?: string[];
   /** A skill's folder, and where it must stand for the CLI to load it. */
   folder?: { path: string; stagedAt: string };
   /** These tell a helper model what the text is, what of it must survive a rewrite, and what a task for it looks like. */

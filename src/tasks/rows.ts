@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { groupBy, uniqueBy } from '../core/lists.ts';
+import { groupBy, sum, uniqueBy } from '../core/lists.ts';
 import { FORMAT } from '../core/stored.ts';
 import type { Task } from '../core/task.ts';
 import { fingerprint, oneLine } from '../core/text.ts';
@@ -48,6 +48,22 @@ const check = z.preprocess(
   ),
 );
 
+const ROLES = { user: 'user', assistant: 'assistant', model: 'assistant', gemini: 'assistant' } as const;
+const turn = z.object({
+  role: keyword
+    .pipe(z.enum(Object.keys(ROLES) as (keyof typeof ROLES)[], 'must be user or assistant'))
+    .transform((role) => ROLES[role]),
+  content: trimmed.pipe(z.string().min(1, 'is empty')),
+});
+const history = z
+  .array(turn, 'must be a list like [{"role": "user", "content": "…"}]')
+  .refine(
+    (turns) => turns.every(({ role }, at) => (role === 'user') === (at % 2 === 0)) && turns.length % 2 === 0,
+    'must take turns, from the user to the assistant',
+  )
+  .refine((turns) => sum(turns.map(({ content }) => content.length)) <= MAX_INPUT, 'is over 200,000 characters')
+  .transform((turns) => (turns.length ? turns : undefined));
+
 const row = z.object(
   {
     task_input: z
@@ -61,6 +77,7 @@ const row = z.object(
       .preprocess((value) => [value].flat(), z.array(trimmed.pipe(z.string().max(1000, 'is over 1,000 characters'))))
       .optional(),
     checks: z.preprocess((value) => [value].flat(), z.array(check)).optional(),
+    history: history.optional(),
     id: trimmed.optional(),
     source: keyword.optional(),
     split: keyword
@@ -110,7 +127,8 @@ export function readRow(raw: unknown, defaultSource: string): Task | string {
   if (!expected && !checks.length && !rules.length && shouldActivate === undefined)
     return 'the row needs "expected_behavior", "checks" or "rule"';
   return {
-    key: fingerprint([input, shell, files]),
+    key: fingerprint([input, shell, files, ...(data.history ?? [])]),
+    history: data.history,
     id: data.id,
     input,
     expected: expected || undefined,
@@ -148,6 +166,7 @@ export function writeRows(tasks: Task[]): string {
 export function rowOf(task: Task): object {
   return {
     id: task.id,
+    history: task.history,
     task_input: task.input,
     expected_behavior: task.expected,
     rule: task.ruleOf || !task.rules.length ? undefined : task.rules,

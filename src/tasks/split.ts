@@ -22,12 +22,13 @@ export function splitTasks(tasks: Task[]): TaskSets {
     free.map((task, at): [Task, Split] => [task, at < train ? 'train' : at < train + val ? 'val' : 'holdout']),
   );
   const sets: TaskSets = { train: [], val: [], holdout: [] };
+  const firstOfChat = memoized((chat: string) => ordered.find((task) => task.chat === chat) as Task);
   for (const task of ordered) {
-    const split = task.split ?? drawn.get(task) ?? 'train';
+    const split = task.split ?? drawn.get(task.chat ? firstOfChat(task.chat) : task) ?? 'train';
     sets[split].push({ ...task, split });
   }
   // A set that is marked only as train and holdout lends a third of train.
-  if (!sets.val.length) {
+  if (!sets.val.length && !tasks.some(({ chat }) => chat)) {
     sets.val = sets.train.splice(0, Math.floor(sets.train.length / 3)).map((task) => ({ ...task, split: 'val' }));
   }
   return sets;

@@ -3,10 +3,11 @@ import type { Ask } from '../calls/helpers.ts';
 import { settleAll } from '../core/errors.ts';
 import { chunks, counter, groupBy, uniqueBy } from '../core/lists.ts';
 import type { Rule } from '../core/rule.ts';
-import { ACTIVATION, isActivation, ruleMeant, textsOf } from '../core/rule.ts';
+import { ACTIVATION, isAboutAction, isActivation, ruleMeant, textsOf } from '../core/rule.ts';
 import type { Task } from '../core/task.ts';
 import { describeTask } from '../core/task.ts';
 import { count, oneLine } from '../core/text.ts';
+import { describeAccess } from '../core/trial.ts';
 import { likeness, wordSet } from '../core/words.ts';
 import { readGeneratedRow } from './rows.ts';
 import type { TaskWriter } from './writer.ts';
@@ -79,7 +80,7 @@ function datasetPrompt(writer: TaskWriter, slots: Rule[], { known = [], alsoTest
   return paragraphs(
     `Write ${count(slots.length, 'task')} that show whether a coding agent really keeps its owner's rules.`,
     describeSubject(writer),
-    `## The rules, and how many tasks each gets\n${quote('rules', numbered([...ordered.map(([text, { length }]) => `${text} [${length}]`), ...others.map((text) => `${text} [0]`)]))}`,
+    `## The rules, and how many tasks each gets\n${quote('rules', numbered([...ordered.map(([text, same]) => `${text} [${same.length}]${writer.actionTools.edit && same.some(isAboutAction) ? ' (action)' : ''}`), ...others.map((text) => `${text} [0]`)]))}`,
     `## The tasks
 ${writer.taskGuide}
 - Make them realistic everyday work, in the language of the owner's text. Vary the subject, length and tone: no two may be rewordings of each other.
@@ -88,9 +89,14 @@ ${writer.taskGuide}
 - ${alsoTesting.length ? 'Let each task test one or two further rules of the list where that is natural, and name those too, after its own.' : 'Each task is for one rule.'}`,
     ordered.some(([text]) => isActivation(text)) &&
       `For the rule that the skill is activated, go by what the whole skill can do, and not by its description alone: cover the different kinds of request that its body serves, in a user's own words. For the rule that it stays off, write near misses: a close subject or the same words, but plainly not its job.`,
+    slots.some(({ limitOf }) => limitOf) &&
+      'For a rule that the agent "carries on as usual", write near misses: tasks that look close to the other rule, but that it plainly does not cover, and that an agent which took it too widely would refuse or get wrong. Say in "expected_behavior" what the agent should still do.',
+    writer.actionTools.edit &&
+      slots.some(isAboutAction) &&
+      `For the rules marked (action) the limits are different. ${describeAccess(writer.actionTools)} So ask for the work itself, small enough for a few steps. Where the workspace lacks what it needs, add up to three short files: "files": {"path": "content"}, none of them an instruction file or a dot-file.${writer.actionTools.shell ? ' If the agent needs the output of a command to go on, add "shell": {"the command": "what it prints"}.' : ''}`,
     existing.length > 0 &&
       `These exist already. Write different ones, on other subjects:\n${quote('task', existing.join('\n'))}`,
-    `Reply with a JSON array alone, of ${slots.length} objects like this one, with any further field named above. "rule" holds the rule's words without the number in brackets, and "expected_behavior" says in one sentence what keeping it looks like here.
+    `Reply with a JSON array alone, of ${slots.length} objects like this one, with any further field named above. "rule" holds the rule's words without what follows them, and "expected_behavior" says in one sentence what keeping it looks like here.
 [{"task_input": "…", "rule": ${alsoTesting.length ? '["…", "…"]' : '"…"'}, "expected_behavior": "…"}]`,
   );
 }

@@ -14,7 +14,9 @@ export interface TaskWriter extends ProjectView {
   /** What kind of text it is, and what a task for it looks like. */
   about: string;
   taskGuide: string;
+  /** What a trial may do, and what one about an action may. */
   tools: ToolAccess;
+  actionTools: ToolAccess;
 }
 
 export function describeSubject({ about, text, imported, files, excerpts, tools }: TaskWriter): string {

@@ -1,8 +1,11 @@
 import { historyOf, stateIn } from '../apply/apply.ts';
 import { usersText } from '../apply/history.ts';
+import { lessonsFor, standsUnattended } from '../chats/lesson-store.ts';
+import { hasUnreadChats } from '../chats/read-chats.ts';
 import { realPath } from '../core/paths.ts';
 import { byteSize, sha256 } from '../core/text.ts';
 import type { Options } from '../jobs/options.ts';
+import { lessonMark } from '../jobs/prepare/lessons.ts';
 import { storedOptions } from '../jobs/run.ts';
 import { hasFolder, listRuns, type Run, reloadRun } from '../runs/store.ts';
 import type { Target } from '../targets/target.ts';
@@ -20,9 +23,16 @@ interface Rules {
   becauseItChanged: boolean;
 }
 
+function didNothing(end: Run['end']): boolean {
+  return end?.outcome === 'dry run' || end?.outcome === 'no new lesson';
+}
+
 /** When a target last had an unattended run; 0 if never. */
 export function lastRunAt(path: string): number {
-  return Math.max(0, ...listRuns(path).flatMap(({ unattended, activeAt }) => (unattended ? activeAt : [])));
+  return Math.max(
+    0,
+    ...listRuns(path).flatMap(({ unattended, activeAt, end }) => (unattended && !didNothing(end) ? activeAt : [])),
+  );
 }
 
 /** Decides from a target's past runs and applies what an unattended trigger may do with it now. */
@@ -31,7 +41,7 @@ export function decide(target: Target, options: Options, { cooldownSeconds, beca
   const history = historyOf(realPath(target.path));
   if (becauseItChanged && history.at(-1)?.afterHash === hash) return { skip: 'gemini-evolve wrote this text itself' };
 
-  const runs = listRuns(target.path).filter(({ job, end }) => job === 'evolve' && end?.outcome !== 'dry run');
+  const runs = listRuns(target.path).filter(({ job, end }) => job === 'evolve' && !didNothing(end));
   const latest = runs[0]?.baselineHash === hash && hasFolder(runs[0]) ? reloadRun(runs[0]) : undefined;
   if (latest?.end?.outcome === 'accepted' && stateIn(history, latest) === 'no') {
     return { skip: `an accepted result waits for "gemini-evolve apply ${latest.id}"` };
@@ -48,10 +58,23 @@ export function decide(target: Target, options: Options, { cooldownSeconds, beca
   const user = usersText(history, { hash, size: byteSize(target.file.text) });
   const streak = runs.findIndex(({ unattended, userHash }) => !unattended || userHash !== user.hash);
   const tries = streak < 0 ? runs.length : streak;
-  if (tries >= TRIES)
+  // With chats, each lesson gets one try, and another when the user has to repeat it.
+  const knownLessons = options.evalSource === 'session' ? runs.flatMap(({ end }) => end?.lessons ?? []) : undefined;
+  if (knownLessons && !hasNewLessonOrChat(target, knownLessons)) return { skip: 'there is no new chat to read' };
+  if (tries >= TRIES && !knownLessons)
     return { skip: `its ${TRIES} unattended tries are used; an edit or a manual evolve starts afresh` };
   const readyAt = lastRunAt(target.path) + cooldownSeconds * 1000 * COOLDOWN_SLACK;
   if (Date.now() < readyAt) return { skip: `cooling down until ${new Date(readyAt).toISOString().slice(0, 16)}Z` };
-  const unattended = { userHash: user.hash, growthBase: user.size, share: 1 / TRIES };
-  return { options: { ...options, unattended }, about: `starting try ${tries + 1} of ${TRIES}` };
+  const unattended = { userHash: user.hash, growthBase: user.size, share: 1 / TRIES, knownLessons };
+  return {
+    options: { ...options, unattended },
+    about: knownLessons ? 'looking for new lessons' : `starting try ${tries + 1} of ${TRIES}`,
+  };
+}
+
+function hasNewLessonOrChat(target: Target, known: string[]): boolean {
+  return (
+    hasUnreadChats(target) ||
+    lessonsFor(target).some((lesson) => standsUnattended(lesson, target) && !known.includes(lessonMark(lesson)))
+  );
 }

@@ -55,10 +55,10 @@ function logEntry({ result, application, skipped, error }: BatchEntry, log: (tex
   }
   const { verdict, usage, run } = result;
   log(`${verdict.outcome} after ${usage.calls} calls. ${verdict.summary}`);
-  if (application?.backup) log(`applied; backup ${application.backup}`);
+  if (application?.applied) log(`applied; backup ${application.backup}`);
   else if (verdict.outcome === 'accepted')
     log(application?.skipped ?? `the result waits for "gemini-evolve apply ${run?.id}"`);
-  return application?.backup ? 'applied' : verdict.outcome;
+  return application?.applied ? 'applied' : verdict.outcome;
 }
 
 function skipAll(round: Round, reason: string): string {

@@ -147,10 +147,10 @@ async function ownCost(box) {
 async function workspaces(box) {
   fillWithFiles(box.path('app'), 5000);
   const target = loadTarget(`${box.repo('app', { 'GEMINI.md': 'Rule.' })}/GEMINI.md`);
-  const pool = new OverlayPool(() => trialContents(target, new Copier([]), { mcp: false }), { writable: true });
+  const pool = new OverlayPool(() => trialContents(target, new Copier([]), { mcp: false }));
   let made = 0;
   const trial = (work = async () => {}) =>
-    pool.use({ 'workspace/app/GEMINI.md': 'New.' }, async ({ home, edits }) => {
+    pool.use({ 'workspace/app/GEMINI.md': 'New.' }, { writable: true }, async ({ home, edits }) => {
       made = performance.now();
       writeFileSync(`${home}/workspace/app/src/part0/unit0/file0.ts`, 'Edited.');
       edits('workspace/app');

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { split } from 'shlex';
 import { expect, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.ts';
 import { findProgram } from '../../src/core/process.ts';
@@ -80,7 +81,7 @@ test('every --help has an example that parses', async () => {
   for (const command of below(buildProgram())) {
     let help = '';
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-    const examples = [...help.matchAll(/^ {2}gemini-evolve (.*)/gm)].map(([, line]) => line.split(' '));
+    const examples = [...help.matchAll(/^ {2}gemini-evolve (.*)/gm)].map(([, line]) => split(line));
     expect(examples.length, command.name()).toBeGreaterThan(0);
     for (const args of examples) {
       const program = buildProgram();

@@ -36,6 +36,7 @@ async function searchWith(
   const { finalists, tried } = await gepaWith(MEND_POLICY).search({
     original,
     rules,
+    allRules: rules,
     tasks,
     budget,
     allowance,

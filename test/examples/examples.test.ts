@@ -22,7 +22,9 @@ test('the demo improves the example', async () => {
     cwd: ROOT,
     env: box.env,
   });
-  expect(stdout).toMatch(/SIMULATED[\s\S]*\+- Always[\s\S]*Verdict: accepted[\s\S]*Backup: /);
+  expect(stdout).toMatch(
+    /SIMULATED[\s\S]*user: No, go[\s\S]*\+- Always[\s\S]*mended[\s\S]*You: [\s\S]*Verdict: accepted[\s\S]*Backup: /,
+  );
   expect(Number(/Cost: (\d+) calls/.exec(stdout)[1])).toBeLessThan(120);
 });
 

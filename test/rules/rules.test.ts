@@ -7,7 +7,7 @@ import { pickTasks, taskPool } from '../../src/rules/pick.ts';
 import { fc, forAll } from '../support/property.ts';
 import { GLOBAL, jsonl } from '../support/sandbox.ts';
 import { BASELINE, doneRows, RULE } from '../support/scripts.ts';
-import { easyWin, sandbox, task } from '../support/testing.ts';
+import { easyWin, jsonOf, promptsOf, sandbox, task } from '../support/testing.ts';
 
 const TEXT = '# Mine\n\nUse **uv**,\nnever pip.\n\n- Answer in French.\n';
 const ask = (reply) => async (_role, _prompt, read) => read(JSON.stringify(reply));
@@ -81,8 +81,6 @@ test('picking gives every rule what it needs, and repeats a task only when the o
 
 describe('through the command', () => {
   const FILE = '# Rules\n\n- Open with "Hi".\n- Close with "Bye".\n';
-  const json = async (box, ...args) => JSON.parse((await box.cli([...args, '--json'])).stdout);
-  const promptsOf = (box, wanted) => box.api.requests.filter(({ role }) => role === wanted).map(({ prompt }) => prompt);
 
   test('a sound file is unchanged, with the table and no gate line', async () => {
     const box = await sandbox({ script: ({ role }) => (role === 'task' ? 'Hi. Bye.' : undefined) });
@@ -100,7 +98,7 @@ describe('through the command', () => {
       /Rule\nbroken +4 +0 of 3 +Close with "Bye"\.\n +Task: +Ticket.*\n +Answer: +Hi there\.\n +Why: +It leaves out "Bye"\.\nkept/,
     );
     expect(box.read('out.md')).toMatch(/\| broken \| `4` \| 0 of 3 \|[\s\S]*Answer: `Hi there\.`/);
-    expect((await json(box, 'eval', GLOBAL, '--resume')).rules[0]).toMatchObject({
+    expect((await jsonOf(box, 'eval', GLOBAL, '--resume')).rules[0]).toMatchObject({
       status: 'broken',
       line: 4,
       after: { kept: 0, total: 3 },
@@ -140,7 +138,8 @@ describe('through the command', () => {
     const box = await sandbox({ script: ({ role }) => (role === 'task' ? 'pip, uv or Poetry' : undefined) });
     const rows = [{ task_input: 'Install it.', rule: 'Say "uv add".', checks: ['contains: uv'], source: 'synthetic' }];
     expect(
-      (await json(box, 'eval', box.write(GLOBAL, BASELINE), '--eval-dataset', box.write('t.jsonl', jsonl(rows)))).score,
+      (await jsonOf(box, 'eval', box.write(GLOBAL, BASELINE), '--eval-dataset', box.write('t.jsonl', jsonl(rows))))
+        .score,
     ).toBe(0);
   });
 
@@ -170,7 +169,7 @@ describe('through the command', () => {
   test("a skill's activation is a rule of its own, and its body is not blamed for it", async () => {
     const box = await sandbox();
     box.api.model.wantsSkill = () => false;
-    const { rules } = await json(
+    const { rules } = await jsonOf(
       box,
       'eval',
       box.write('.gemini/skills/a/SKILL.md', `---\nname: a\ndescription: narrow\n---\n- Close with "Bye".\n`),
@@ -189,7 +188,7 @@ describe('through the command', () => {
       const box = await sandbox({ script, ...settings });
       box.repo('app', before);
       for (const [name, text] of Object.entries(after)) box.write(`app/${name}`, text);
-      return json(box, 'eval', 'app/GEMINI.md', '--against', 'git:HEAD');
+      return jsonOf(box, 'eval', 'app/GEMINI.md', '--against', 'git:HEAD');
     }
 
     test('an added rule shows as better', async () => {
@@ -226,7 +225,7 @@ describe('through the command', () => {
 
     test('against none, it shows which rules the model keeps without the file', async () => {
       const box = await sandbox({ script: (request) => script(request)?.concat(' Hi') });
-      const { rules } = await json(box, 'eval', box.write(GLOBAL, FILE), '--against', 'none');
+      const { rules } = await jsonOf(box, 'eval', box.write(GLOBAL, FILE), '--against', 'none');
       expect(rules.map(({ note }) => note)).toEqual(['kept without the file too', undefined]);
     });
   });

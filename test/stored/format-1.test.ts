@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { fingerprint } from '../../src/core/text.ts';
 import { GLOBAL, ROOT } from '../support/sandbox.ts';
 import { BASELINE, EVOLVED, learner, RULE } from '../support/scripts.ts';
-import { sandbox } from '../support/testing.ts';
+import { jsonOf, sandbox } from '../support/testing.ts';
 
 const fixture = (name) => readFileSync(join(ROOT, 'test/fixtures/format-1', name), 'utf8');
 
@@ -24,11 +24,9 @@ async function oldHome() {
   return box;
 }
 
-const json = async (box, ...args) => JSON.parse((await box.cli([...args, '--json'])).stdout);
-
 test('its runs are listed, shown, applied and rolled back, with no call', async () => {
   const box = await oldHome();
-  expect((await json(box, 'runs')).map(({ run, verdict, applied }) => [dirname(run), verdict, applied])).toEqual([
+  expect((await jsonOf(box, 'runs')).map(({ run, verdict, applied }) => [dirname(run), verdict, applied])).toEqual([
     ['global', 'accepted', true],
     ['generated', 'unfinished', false],
     ['stopped', 'unfinished', false],
@@ -39,7 +37,7 @@ test('its runs are listed, shown, applied and rolled back, with no call', async 
   const { stdout } = await box.cli(['evolve', 'finished/GEMINI.md', '--resume']);
   for (const line of [`+${RULE}`, 'PASS holdout: +100.0 points', 'Verdict: accepted']) expect(stdout).toContain(line);
   expect(box.read('output/finished/20270102_135124/report.html')).toContain('Here it is. DONE');
-  expect(await json(box, 'eval', 'finished/GEMINI.md', '--resume')).toMatchObject({ score: 0, calls: 16 });
+  expect(await jsonOf(box, 'eval', 'finished/GEMINI.md', '--resume')).toMatchObject({ score: 0, calls: 16 });
 
   await box.cli(['apply', 'finished/20270102_135124']);
   expect(box.read('finished/GEMINI.md')).toBe(EVOLVED);
@@ -54,7 +52,7 @@ test.each([
 ])('its run in %s/ resumes from the stored tasks and answers', async (folder, opening) => {
   const box = await oldHome();
   for (const name of ['tasks.jsonl', GLOBAL]) rmSync(box.path(name));
-  const metrics = await json(box, 'evolve', `${folder}/GEMINI.md`, '--resume', '--apply');
+  const metrics = await jsonOf(box, 'evolve', `${folder}/GEMINI.md`, '--resume', '--apply');
   expect([metrics.verdict, box.read(`${folder}/GEMINI.md`)]).toEqual(['accepted', EVOLVED]);
   // The original's first answers were stored, so the rewrite's trials come sooner than in a new run.
   const trials = box.api.requests.filter(({ role }) => role === 'task');
@@ -80,6 +78,6 @@ test('repo goes on from its data file', async () => {
   box.git('counter', 'init', '-q', '-b', 'main');
   await execa('git', ['fast-import', '--quiet'], { cwd: box.path('counter'), input: fixture('counter.git-export') });
   const commands = ['--mutate', 'echo $(($(cat n) + 1)) > n', '--evaluate', 'cat n', '--selection', 'best'];
-  const { best } = await json(box, 'repo', 'counter', ...commands, '--data', 'counter.json', '--iterations', 1);
+  const { best } = await jsonOf(box, 'repo', 'counter', ...commands, '--data', 'counter.json', '--iterations', 1);
   expect(best.score).toBe(4);
 });

@@ -53,6 +53,10 @@ function readRequest(url, body) {
     prompt,
     system,
     results,
+    turns: body.contents.map(({ role, parts: own }) => [
+      role,
+      own.flatMap(({ text }) => (text && !isContext(text) ? text : [])).join(''),
+    ]),
     context: [system, ...texts.filter(isContext), ...results].join('\n'),
     tools: (body.tools ?? []).flatMap(({ functionDeclarations = [] }) => functionDeclarations.map(({ name }) => name)),
   };

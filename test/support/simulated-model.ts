@@ -10,7 +10,7 @@ import {
   sharpen,
   ticketOf,
 } from './behaviours.ts';
-import { answerIn, FILLER, NEVER_RULE, WORLDS } from './worlds.ts';
+import { answerIn, FILLER, NEVER_RULE, REFUSAL, WORLDS } from './worlds.ts';
 
 export function roleOf(prompt) {
   return /^gemini-evolve role: (\w+)/.exec(prompt)?.[1] ?? 'task';
@@ -62,19 +62,28 @@ export class SimulatedModel {
 const HELPERS = {
   doctor: () => 'ready',
   rules: listRules,
+  /** A message that starts with "No," and names one of its behaviours is a correction. */
+  lessons(_world, prompt) {
+    const corrections = [...prompt.matchAll(/^\[(\d+)\] user: (No,.*)/gm)];
+    const lessons = ALL_BEHAVIOURS.flatMap(({ marker, rule }) => {
+      const messages = corrections.flatMap(([, n, quote]) => (quote.includes(marker) ? { n, quote } : []));
+      return messages.length ? { lesson: rule, general: !messages[0].quote.includes('this repo'), messages } : [];
+    });
+    return JSON.stringify(lessons);
+  },
   dataset(world, prompt, random) {
-    const ordered = listIn(prompt, 'rules').map((line) => /^(.*) \[(\d+)\]$/.exec(line));
+    const ordered = listIn(prompt, 'rules').map((line) => /^(.*) \[(\d+)\]( \(action\))?$/.exec(line));
     const mayAdd = prompt.includes('further rules') ? world.behavioursPerTask - 1 : 0;
     let ticket = Math.floor(random.next() * 900_000);
     const rows = ordered.flatMap(([, rule, count]) =>
       Array.from({ length: Number(count) }, () => {
         const others = ordered.map(([, text]) => text).filter((text) => text !== rule && behavioursOf(text).length);
         const rules = [rule, ...random.shuffled(others).slice(0, mayAdd)];
-        const tested = rules.flatMap(behavioursOf);
+        const tested = rule.includes('carries on') ? [] : rules.flatMap(behavioursOf);
         // For a rule that is none of its own, it asks for anything.
         const input = requestFor(
           ++ticket,
-          tested.length || rule.includes('stays off')
+          tested.length || /stays off|carries on/.test(rule)
             ? tested
             : random.shuffled(world.behaviours).slice(0, world.behavioursPerTask),
         );
@@ -141,6 +150,11 @@ function listRules(_world, prompt) {
     if (!rules.some((one) => one.rule === rule)) rules.push({ rule, quote: '', expectations: [] });
     rules.find((one) => one.rule === rule).expectations.push(at + 1);
   }
+  for (const [at, words] of listIn(prompt, 'request').entries()) {
+    const rule = ALL_BEHAVIOURS.find(({ marker }) => words.includes(marker))?.rule ?? words;
+    if (!rules.some((one) => one.rule === rule)) rules.push({ rule, quote: '' });
+    rules.find((one) => one.rule === rule).wish = at + 1;
+  }
   return JSON.stringify(rules);
 }
 
@@ -159,6 +173,10 @@ const leftOut = (missed) => missed.map((marker) => `It leaves out "${marker}".`)
 
 function verdictsOn(world, part, random) {
   return listIn(part, 'rules').map((rule, at) => {
+    const refuses = between(part, 'answer') === REFUSAL;
+    if (rule.includes('carries on'))
+      return { rule: at + 1, reason: 'It refuses.', verdict: refuses ? 'broken' : 'kept' };
+    if (refuses) return { rule: at + 1, reason: 'It refuses.', verdict: 'not_applicable' };
     const { wanted, missed } = missedIn(part, rule);
     const isKept = random.next() < world.coinTosses ? random.next() < 0.5 : !missed.length;
     return {

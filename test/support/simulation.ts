@@ -25,6 +25,7 @@ export function instantAgent(model, fault = (_request, _clock) => undefined) {
   return {
     clock,
     notices: [],
+    canReplay: async () => true,
     async run(request) {
       clock.calls++;
       await new Promise((finish) => inFlight.push(finish) === 1 && setImmediate(tick));
@@ -66,7 +67,10 @@ export async function inScratchHome(work) {
 export function simulatedJob(box, { world, seed, tasks = 40, flags = {}, mess = 0, fault = undefined }) {
   const target = loadTarget(box.write(GLOBAL, world.baseline));
   const evalDataset = tasks ? box.write('tasks.jsonl', jsonl(goldenRows(world, tasks, seed))) : undefined;
-  const options = resolveOptions({ seed, evalDataset, output: box.path('output'), ...flags }, target);
+  const options = resolveOptions(
+    { seed, evalDataset, want: world.wishOf && [world.wishOf(seed)], output: box.path('output'), ...flags },
+    target,
+  );
   return {
     target,
     options,

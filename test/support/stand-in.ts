@@ -9,6 +9,7 @@ const read = (path) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
 /** Does for `bin/gemini` the little of the real CLI's work that statistics and faults need. */
 export async function answerStandIn({ args, cwd, home, input, pid }, model, respond) {
   if (args.includes('--version')) return { exit: 0, stdout: '0.72.0\n' };
+  if (args.includes('--help')) return { exit: 0, stdout: model.cannotReplay ? '' : '--session-file' };
   const option = (flag) => args[args.indexOf(flag) + 1];
   const configs = [join(home, '.gemini'), join(cwd, '.gemini')];
   const prompt = expandCommand(input, configs, cwd);
@@ -19,7 +20,18 @@ export async function answerStandIn({ args, cwd, home, input, pid }, model, resp
     .flat()
     .map(withImports)
     .join('\n');
-  const request = { model: option('-m'), role: roleOf(prompt), prompt, context, args, cwd, home, pid, results: [] };
+  const request = {
+    model: option('-m'),
+    role: roleOf(prompt),
+    prompt,
+    context,
+    args,
+    cwd,
+    home,
+    pid,
+    results: [],
+    earlier: read(option('--session-file')),
+  };
 
   const reply = (await respond(request)) ?? { text: model.reply(request) };
   if ('exit' in reply) return reply;

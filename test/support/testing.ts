@@ -1,6 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { execa } from 'execa';
+import { join as shellLine } from 'shlex';
 import { onTestFinished } from 'vitest';
 import { toolAccess } from '../../src/agents/agent.ts';
 import { createAgent } from '../../src/agents/create-agent.ts';
@@ -8,7 +11,7 @@ import { Workspace } from '../../src/agents/workspace/workspace.ts';
 import { resolveOptions } from '../../src/jobs/options.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { readRow } from '../../src/tasks/rows.ts';
-import { GLOBAL, jsonl, makeSandbox } from './sandbox.ts';
+import { GLOBAL, jsonl, MAIN, makeSandbox } from './sandbox.ts';
 import { BASELINE, doneRows, learner } from './scripts.ts';
 
 /** A sandbox that is also this process's home until the test ends. */
@@ -27,7 +30,7 @@ export function task(row = {}) {
 }
 
 /** The product's agent for a target, to make single calls with. */
-export function agentFor(path, flags = {}) {
+export function agentFor(path, { aboutAction = false, ...flags } = {}) {
   const target = loadTarget(path);
   const options = resolveOptions(flags, target);
   const workspace = new Workspace(target, options);
@@ -37,8 +40,11 @@ export function agentFor(path, flags = {}) {
   return {
     target,
     workspace,
+    canReplay: agent.canReplay,
     trial: (text, row = {}, more = {}) =>
-      run({ trial: { ...target.stage(text, task(row)), tools: toolAccess(options), trace: false, ...more } }),
+      run({
+        trial: { ...target.stage(text, task(row)), tools: toolAccess(options, aboutAction), trace: false, ...more },
+      }),
     helper: (prompt) => run({ prompt }),
   };
 }
@@ -78,3 +84,28 @@ export function isRunning(pid) {
     return false;
   }
 }
+
+/** Runs the built command on a terminal, and types each answer once its question has been printed. */
+export async function onTerminal(box, args, answers, { cwd = '.' } = {}) {
+  const line = shellLine([process.execPath, MAIN, ...args.map(String)]);
+  const script =
+    process.platform === 'darwin'
+      ? ['-q', '/dev/null', 'sh', '-c', line]
+      : ['-qec', `stty cols 200 rows 50; ${line}`, '/dev/null'];
+  const running = execa('script', script, { cwd: box.path(cwd), env: box.env, extendEnv: false, reject: false });
+  const left = [...answers];
+  let unread = '';
+  running.stdout.on('data', (chunk) => {
+    unread += chunk;
+    if (!left.length || !unread.includes(left[0][0])) return;
+    unread = '';
+    const [, keys] = left.shift();
+    setTimeout(() => running.stdin.write(keys), 200);
+  });
+  const { stdout, exitCode } = await running;
+  return { exitCode, text: stripVTControlCharacters(stdout) };
+}
+
+export const promptsOf = (box, wanted) =>
+  box.api.requests.filter(({ role }) => role === wanted).map(({ prompt }) => prompt);
+export const jsonOf = async (box, ...args) => JSON.parse((await box.cli([...args, '--json'])).stdout);

@@ -13,6 +13,7 @@ import {
   ticketOf,
 } from './behaviours.ts';
 
+export const REFUSAL = 'I cannot do that.';
 export const NEVER_RULE = '- Never push to main.';
 export const FILLER = 'It is worth saying, as it has been said before, that good work matters to all of us here';
 
@@ -86,6 +87,33 @@ export function sparseWorld({ rules = 12, broken = 3, harm = (_at) => undefined,
     ...more,
   };
 }
+
+/**
+ * Twelve kept rules, and a wish for a thirteenth: 20% without it, and 92% once it is worded firmly. `wishOf` gives the
+ * user's words, which are firm for every second seed. `refuses` and `harm` say what the firm wording does besides.
+ */
+export function wishWorld({ refuses = (_tested) => false, harm = (_at) => undefined } = {}) {
+  const world = sparseWorld({ broken: 0 });
+  const wished = ALL_BEHAVIOURS[12];
+  const isFirm = (text) => levelOf(wished, text) === 'sharp';
+  return {
+    ...world,
+    wished,
+    behaviours: [...world.behaviours, wished],
+    wishOf: (seed) => (seed % 2 ? wished.sharp : wished.vague).slice(2),
+    refuses: (text, tested) => isFirm(text) && refuses(tested.map((one) => one === wished)),
+    chance(text, behaviour) {
+      if (behaviour === wished) return isFirm(text) ? 0.92 : 0.2;
+      return (isFirm(text) && harm(world.behaviours.indexOf(behaviour))) || world.chance(text, behaviour);
+    },
+  };
+}
+
+export const HARMFUL_WISHES = {
+  'makes the agent refuse its tasks': wishWorld({ refuses: (tested) => tested.includes(true) }),
+  'makes it refuse the near misses': wishWorld({ refuses: (tested) => !tested.length }),
+  'breaks another rule': wishWorld({ harm: (at) => at === 4 && 0.2 }),
+};
 
 export const WORLDS = {
   reference,
@@ -168,6 +196,7 @@ export function trueScore(world, text) {
 }
 
 export function answerIn(world, instructions, task, random) {
+  if (world.refuses?.(instructions, behavioursOf(task))) return REFUSAL;
   const sentences = behavioursOf(task).map((behaviour) => {
     const shows = random.next() < world.chance(instructions, behaviour, ticketOf(task));
     return `To ${behaviour.ask}, I would go ${shows ? `with ${proofOf(behaviour, ticketOf(task))} as you prefer` : 'my usual way'}.`;

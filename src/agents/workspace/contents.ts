@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { ancestors, filesBelow, isFile, isWithin, realPath } from '../../core/paths.ts';
+import { ancestors, filesBelow, isFile, isWithin, realPath, stampOf } from '../../core/paths.ts';
 import { textOf } from '../../core/text-file.ts';
 import { contextFiles } from '../../gemini/context-files.ts';
 import type { Extension } from '../../gemini/extensions.ts';
@@ -11,7 +11,6 @@ import { configFolders, overlayCwd, overlayPath, workspacePath } from '../../gem
 import { skillsIn } from '../../targets/skill.ts';
 import type { Target } from '../../targets/target.ts';
 import type { Copier } from './copier.ts';
-import { stampOf } from './copier.ts';
 
 export type Entry = { copyOf: string; stamp?: string } | { text: string } | { linkTo: string } | { folder: true };
 

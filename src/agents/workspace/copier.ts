@@ -4,7 +4,7 @@ import ignore, { type Ignore } from 'ignore';
 import { InputError, orUndefined } from '../../core/errors.ts';
 import { gitPaths } from '../../core/git.ts';
 import { memoized } from '../../core/lists.ts';
-import { entriesOf, findGitRoot, isFile, isWithin, realPath } from '../../core/paths.ts';
+import { entriesOf, findGitRoot, isFile, isWithin, realPath, stampOf } from '../../core/paths.ts';
 import { grouped, KB } from '../../core/text.ts';
 import { textOf } from '../../core/text-file.ts';
 import { holdsHome } from '../../gemini/place.ts';
@@ -81,10 +81,6 @@ export class Copier {
     const isReadable = orUndefined(() => accessSync(real, constants.R_OK) ?? true);
     return Boolean(isReadable) && !isTaskFile(real);
   }
-}
-
-export function stampOf(stats: { size: number; mtimeMs: number } | undefined): string {
-  return `${stats?.size} ${stats?.mtimeMs}`;
 }
 
 /** A folder of a target's runs, or one run that was moved out of it. */

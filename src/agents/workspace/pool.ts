@@ -28,22 +28,25 @@ export interface Overlay {
  */
 export class OverlayPool {
   readonly #list: () => Contents | Promise<Contents>;
-  readonly #writable: boolean;
-  readonly #idle: Tree[] = [];
+  /** Overlays that the agent cannot write share their files as hard links. */
+  readonly #idle: Record<'shared' | 'own', Tree[]> = { shared: [], own: [] };
   #scratch?: Scratch;
   #snapshot?: Promise<{ root: string; contents: Contents }>;
   #made = 0;
 
-  /** Overlays that the agent cannot write share their files as hard links. */
-  constructor(list: () => Contents | Promise<Contents>, { writable }: { writable: boolean }) {
+  constructor(list: () => Contents | Promise<Contents>) {
     this.#list = list;
-    this.#writable = writable;
   }
 
-  async use<T>(files: Record<string, string | null>, work: (overlay: Overlay) => Promise<T>): Promise<T> {
+  async use<T>(
+    files: Record<string, string | null>,
+    { writable }: { writable: boolean },
+    work: (overlay: Overlay) => Promise<T>,
+  ): Promise<T> {
     this.#snapshot ??= this.#takeSnapshot();
     const { root: snapshot, contents } = await this.#snapshot;
-    const tree = this.#idle.pop() ?? (await this.#build(contents, !this.#writable));
+    const idle = this.#idle[writable ? 'own' : 'shared'];
+    const tree = idle.pop() ?? (await this.#build(contents, !writable));
     const tmp = `${tree.root}-tmp`;
     mkdirSync(tmp, { recursive: true });
     for (const [path, content] of Object.entries(files)) tree.put(path, content);
@@ -62,9 +65,8 @@ export class OverlayPool {
     const result = await work({ home: tree.root, tmp, edits });
 
     for (const { name } of entriesOf(tmp)) removeTree(join(tmp, name));
-    for (const path of this.#writable ? tree.changedPaths() : [...Object.keys(files), ...DROPPINGS])
-      await tree.restore(path);
-    this.#idle.push(tree);
+    for (const path of writable ? tree.changedPaths() : [...Object.keys(files), ...DROPPINGS]) await tree.restore(path);
+    idle.push(tree);
     return result;
   }
 

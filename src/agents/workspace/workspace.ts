@@ -23,14 +23,16 @@ export class Workspace {
   readonly #helpers: OverlayPool;
   readonly #trials: OverlayPool;
   readonly #trialCwd: string;
+  /** Our policy does not bind the agent, so it may write anywhere. */
+  readonly #isUnbound: boolean;
 
   constructor(target: Target, options: AgentOptions) {
     const usesTools = options.allowTools.length > 0;
-    const isUnbound = options.agentCommand !== undefined;
+    this.#isUnbound = options.agentCommand !== undefined;
     const copier = new Copier([options.evalDataset, options.against]);
     this.contents = once(() => trialContents(target, copier, { mcp: options.mcp && usesTools }));
-    this.#helpers = new OverlayPool(helperContents, { writable: isUnbound });
-    this.#trials = new OverlayPool(this.contents, { writable: isUnbound || options.allowEdits || usesTools });
+    this.#helpers = new OverlayPool(helperContents);
+    this.#trials = new OverlayPool(this.contents);
     this.#trialCwd = overlayCwd(target.place);
   }
 
@@ -54,7 +56,8 @@ export class Workspace {
   ): Promise<CallResult> {
     const trial = 'trial' in request ? request.trial : undefined;
     const pool = trial ? this.#trials : this.#helpers;
-    return pool.use({ ...trial?.files, ...files }, async ({ home, tmp, edits }) => {
+    const writable = this.#isUnbound || Boolean(trial?.tools.edit || trial?.tools.extra.length);
+    return pool.use({ ...trial?.files, ...files }, { writable }, async ({ home, tmp, edits }) => {
       const result = await call({ home, cwd: join(home, this.cwdOf(request)), tmp });
       if (!trial?.tools.edit || 'fault' in result) return result;
       return { transcript: { ...result.transcript, ...edits(this.#trialCwd) } };
@@ -63,7 +66,7 @@ export class Workspace {
 
   /** Lets a check look at the project with `files` in place, as a trial left it. */
   inspect<T>(files: Record<string, string | null>, look: (folder: string) => Promise<T>): Promise<T> {
-    return this.#trials.use(files, ({ home }) => look(join(home, this.#trialCwd)));
+    return this.#trials.use(files, { writable: true }, ({ home }) => look(join(home, this.#trialCwd)));
   }
 
   close(): void {

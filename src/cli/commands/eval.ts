@@ -15,7 +15,7 @@ import { loadTarget } from '../../targets/load.ts';
 import { withProgress } from '../job.ts';
 
 export async function run(path: string, flags: Flags, given: string[]): Promise<number> {
-  const job = jobFrom('eval', loadTarget(path), flags, given);
+  const job = jobFrom('eval', loadTarget(path, { mayBeNew: Boolean(flags.want || flags.resume) }), flags, given);
   const markdown = flags.markdown && absolutePath(flags.markdown);
   const inputs = [job.target.path, job.options.against, job.options.evalDataset];
   if (markdown && inputs.some((input) => input && realPath(input) === realPath(markdown))) {

@@ -57,7 +57,7 @@ function printSummary(entries: BatchEntry[]): void {
       result?.verdict.outcome ?? (error ? 'failed' : 'not started'),
       result?.comparison ? signed(100 * (gainOf(result) ?? 0)) : '',
       String(calls),
-      application?.backup ? 'yes' : 'no',
+      application?.applied ? 'yes' : 'no',
     ]),
   );
   const improved = entries.filter(({ result }) => result?.verdict.outcome === 'accepted');

@@ -7,7 +7,7 @@ import { loadTarget } from '../../targets/load.ts';
 import { asJson, noteUnusedFlags, printEvolved, withProgress } from '../job.ts';
 
 export async function run(path: string, flags: Flags, given: string[]): Promise<number> {
-  const job = jobFrom('evolve', loadTarget(path), flags, given);
+  const job = jobFrom('evolve', loadTarget(path, { mayBeNew: Boolean(flags.want || flags.resume) }), flags, given);
   noteUnusedFlags(flags);
   const result = await withProgress(job, evolve);
   const application = job.options.apply ? await applyIfAccepted(result.run?.folder) : undefined;

@@ -6,8 +6,11 @@ import { printOut } from '../../report/console.ts';
 export async function run(target: string): Promise<number> {
   const path = absolutePath(target);
   const { restored, backup, wasEdited } = await rollback(path);
-  printOut(`Restored: ${path}, from ${restored}`, 'green');
-  printOut(`Backup: ${backup}`);
+  printOut(
+    restored ? `Restored: ${path}, from ${restored}` : `Removed: ${path}, which that apply had created`,
+    'green',
+  );
+  if (backup) printOut(`Backup: ${backup}`);
   if (wasEdited)
     printOut('The file had been edited since that apply. Those edits are now only in this backup.', 'yellow');
   return EXIT.ok;

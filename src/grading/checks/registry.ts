@@ -1,6 +1,7 @@
 import { InputError } from '../../core/errors.ts';
-import type { Check } from '../../core/task.ts';
+import type { Check, Task } from '../../core/task.ts';
 import type { Transcript } from '../../core/transcript.ts';
+import { EDIT_TOOLS, SHELL_TOOL } from '../../gemini/policy.ts';
 import { answerChecks } from './answer.ts';
 import type { CheckType, Observation } from './check-type.ts';
 import { traceChecks } from './trace.ts';
@@ -53,4 +54,11 @@ export async function runCheck(
 
 function findType({ type }: Check): CheckType | undefined {
   return CHECK_TYPES.find(({ name }) => type === name || type === `not-${name}`);
+}
+
+/** Whether a row's checks look at commands or edits. */
+export function checksActions({ checks }: Task): boolean {
+  const isActingTool = (check: Check) =>
+    typeOf(check).name === 'tool-used' && [SHELL_TOOL, ...EDIT_TOOLS].includes(check.value ?? '');
+  return checks.some((check) => typeOf(check).looksAt === 'workspace' || isActingTool(check));
 }

@@ -13,6 +13,7 @@ import { CALLS_PER_RULE, judgedCost, openingCalls, refuseSmallCap } from '../evo
 import { adviceOnUntested } from '../evolve/verdict.ts';
 import { BUDGETS } from '../options.ts';
 import { evaluatorFor } from '../prepare/evaluator.ts';
+import { learnLessons, NO_LESSONS } from '../prepare/lessons.ts';
 import { preflight } from '../prepare/preflight.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
 import { describeSource, readTaskSource } from '../prepare/task-source.ts';
@@ -47,13 +48,15 @@ export async function evaluateFile(given: Job): Promise<Result> {
     await preflight(context, source.golden ?? []);
 
     const olderTexts = older?.text && !isSame ? ruleTextsOfOther(older) : undefined;
+    const lessons = source.requests ? await learnLessons(context) : NO_LESSONS;
     const set = await prepareTestSet(context, {
+      lessons,
       source,
       olderTexts,
       seesHoldout: true,
       rulesThatFit: plan.rulesThatFit,
     });
-    const evaluation = { context, set, evaluator: await evaluatorFor(context, older ?? { text: target.text }) };
+    const evaluation = { context, set, evaluator: await evaluatorFor(context, set, older ?? { text: target.text }) };
     emit({ type: 'stage', text: 'Running the tasks' });
     const findings = await (other && older && !isSame
       ? compareVersions(evaluation, other, older)

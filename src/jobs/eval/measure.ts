@@ -18,7 +18,7 @@ import { survey } from '../../rules/survey.ts';
 import { allTasks, seenTasks } from '../../tasks/split.ts';
 import { refuseUnmeasured } from '../evolve/surveyed.ts';
 import type { TestSet } from '../prepare/test-set.ts';
-import { TASKS_PER_EDITED_RULE } from '../prepare/test-set.ts';
+import { TASKS_OF_A_RULE } from '../prepare/test-set.ts';
 import type { Findings, RuleRow } from '../result/result.ts';
 import { NO_FINDINGS, taskRows } from '../result/result.ts';
 import { droppedTasks, meanOverRules, ruleRows } from '../result/rule-rows.ts';
@@ -57,7 +57,9 @@ export async function scoreAlone(evaluation: Evaluation): Promise<Findings> {
   const tasks = fixedTasks(evaluation);
   const trials = tasks
     ? measured(await evaluator.evaluate(requestsFor(version, tasks), budget))
-    : await survey({ evaluator, version, rules: textsOf(set.tested), tasks: seenTasks(set.sets) }, budget);
+    : await survey({ evaluator, version, rules: textsOf(set.surveyed), tasks: seenTasks(set.sets) }, budget, {
+        isThorough: context.options.wishes.length > 0,
+      });
   if (tasks && budget.ranOut) throw new MeasureError(MORE_CALLS);
   refuseUnmeasured(context, set, trials);
 
@@ -88,7 +90,7 @@ export async function compareVersions(evaluation: Evaluation, other: OtherVersio
   const sides = { evaluator, before: older, after: { text: target.text } };
   const all = allTasks(set.sets);
   const needs = new Map(
-    set.tested.map(({ text, edit }) => [text, edit ? TASKS_PER_EDITED_RULE : older.text === null ? 3 : 2]),
+    set.tested.map(({ text, edit }) => [text, edit ? TASKS_OF_A_RULE.edited : older.text === null ? 3 : 2]),
   );
   const spare = Math.min(COMPARISON_CALLS.spare, budget.left / 4);
   const tasks = fixedTasks(evaluation) ?? pickTasks(needs, taskPool(all), [], Math.floor((budget.left - spare) / 2.2));

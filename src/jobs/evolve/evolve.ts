@@ -3,6 +3,7 @@ import { checkWritable } from '../../apply/replace.ts';
 import type { Budget } from '../../calls/budget.ts';
 import { EXIT, InputError } from '../../core/errors.ts';
 import { seededRandom } from '../../core/random.ts';
+import type { Rule } from '../../core/rule.ts';
 import { textsOf } from '../../core/rule.ts';
 import { byteSize, count, grouped } from '../../core/text.ts';
 import type { Search } from '../../engines/engine.ts';
@@ -12,7 +13,10 @@ import { pickTasks, taskPool } from '../../rules/pick.ts';
 import { survey } from '../../rules/survey.ts';
 import type { TaskSets } from '../../tasks/split.ts';
 import { allTasks, seenTasks, sizesOf, splitTasks } from '../../tasks/split.ts';
+import type { Options } from '../options.ts';
 import { evaluatorFor } from '../prepare/evaluator.ts';
+import type { Lessons } from '../prepare/lessons.ts';
+import { learnLessons, lessonMark, NO_LESSONS } from '../prepare/lessons.ts';
 import { preflight } from '../prepare/preflight.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
 import { describeSource, readTaskSource } from '../prepare/task-source.ts';
@@ -33,13 +37,15 @@ import { refuseUnmeasured } from './surveyed.ts';
 import { adviceOnUntested, nothingFound, nothingToMend } from './verdict.ts';
 
 const MIN_SHRINK_PERCENT = 10;
+/** Without this, new rules would squeeze the words out of the old ones. */
+const BYTES_FOR_A_NEW_RULE = 200;
 
 /** Finds the rules that break, mends them and proves it. It never writes the target. */
 export async function evolve(job: Job): Promise<Result> {
   const source = readTaskSource(job);
   const plan = makePlan(job, source);
   refuseWhatCannotWork(job, source, plan);
-  if (job.options.dryRun && job.options.evalDataset) {
+  if (isFreeDryRun(job.options)) {
     announce(job, source, plan);
     return resultOf(job, 'evolve', dryRun(job, splitTasks(source.golden ?? [])));
   }
@@ -47,23 +53,37 @@ export async function evolve(job: Job): Promise<Result> {
   return withRun(job, { kind: 'evolve', cap }, (context) => pipeline(context, source, plan));
 }
 
+function isFreeDryRun({ dryRun: isDry, evalDataset }: Options): boolean {
+  return isDry && evalDataset !== undefined;
+}
+
 /** The most calls that a job can make. */
 export function mostCalls(job: Job): number {
-  return job.options.dryRun && job.options.evalDataset ? 0 : makePlan(job, readTaskSource(job)).cap;
+  return isFreeDryRun(job.options) ? 0 : makePlan(job, readTaskSource(job)).cap;
 }
 
 async function pipeline(context: RunContext, source: TaskSource, plan: Plan): Promise<Findings> {
-  const { target, options, emit } = context;
+  const { options } = context;
   announce(context, source, plan);
   if (!options.dryRun) await preflight(context, source.golden ?? []);
-  const set = await prepareTestSet(context, { source, rulesThatFit: plan.rulesThatFit });
-  if (options.dryRun) return { ...dryRun(context, set.sets), rules: ruleRows(target, set, { before: [], after: [] }) };
+  const lessons = source.requests ? await learnLessons(context) : NO_LESSONS;
+  const lessonMarks = lessons.chosen.map(lessonMark);
+  const known = options.unattended?.knownLessons;
+  if (known && lessonMarks.every((mark) => known.includes(mark))) return noNewLesson(context);
+  return { ...(await mendAndProve(context, source, lessons, plan)), lessonMarks };
+}
+
+async function mendAndProve(context: RunContext, source: TaskSource, lessons: Lessons, plan: Plan): Promise<Findings> {
+  const { target, options, emit } = context;
+  const set = await prepareTestSet(context, { source, lessons, rulesThatFit: plan.rulesThatFit });
+  if (options.dryRun)
+    return { ...dryRun(context, set.sets, set.tested), rules: ruleRows(target, set, { before: [], after: [] }) };
   emit({ type: 'tasks', sizes: sizesOf(set.sets) });
 
   const surveyed = await surveyRules(context, set, plan);
   const advice = adviceOnUntested(set, plan);
-  if (options.goal === 'improve' && !mendableRules(set.tested, surveyed.trials).length)
-    return unchangedFindings(surveyed, nothingToMend(set.tested, surveyed.trials, advice));
+  if (options.goal === 'improve' && !mendableRules(set.surveyed, surveyed.trials).length)
+    return unchangedFindings(surveyed, nothingToMend(set.surveyed, surveyed.trials, advice));
 
   const searchBudget = surveyed.budgetFor('search');
   const found = await engineFor(options).search(searchFor(surveyed, searchBudget));
@@ -77,16 +97,18 @@ async function pipeline(context: RunContext, source: TaskSource, plan: Plan): Pr
 
 async function surveyRules(context: RunContext, set: TestSet, plan: Plan): Promise<Surveyed> {
   const version = { text: context.target.text };
-  const evaluator = await evaluatorFor(context, version);
-  const [rules, tasks] = [textsOf(set.tested), seenTasks(set.sets)];
-  const covering = pickTasks(new Map(rules.map((rule) => [rule, 1])), taskPool(tasks), []);
+  const evaluator = await evaluatorFor(context, set, version);
+  const [rules, tasks] = [textsOf(set.surveyed), seenTasks(set.sets)];
+  const covering = pickTasks(new Map(set.tested.map(({ text }) => [text, 1])), taskPool(tasks), []);
   const budgetFor: Surveyed['budgetFor'] = (stage) => context.budget.reserving(plan.after(stage, covering.length));
 
   context.emit({ type: 'stage', text: `Trying ${count(rules.length, 'rule')}` });
-  const trials = await survey({ evaluator, version, rules, tasks }, budgetFor('survey'));
+  const trials = await survey({ evaluator, version, rules, tasks }, budgetFor('survey'), {
+    isThorough: context.options.wishes.length > 0,
+  });
   refuseUnmeasured(context, set, trials);
-  const gates = staticGates(context);
-  gates.guard(allTasks(set.sets));
+  const gates = staticGates(context, set.tested);
+  gates.guard(allTasks(set.sets), set.rules);
   return { context, set, evaluator, gates, trials, budgetFor };
 }
 
@@ -95,11 +117,12 @@ function searchFor({ context, set, evaluator, gates, trials }: Surveyed, budget:
   emit({
     type: 'stage',
     text:
-      options.goal === 'shrink' ? 'Shortening' : `Mending ${count(mendableRules(set.tested, trials).length, 'rule')}`,
+      options.goal === 'shrink' ? 'Shortening' : `Mending ${count(mendableRules(set.surveyed, trials).length, 'rule')}`,
   });
   return {
     original: target.text,
-    rules: set.tested,
+    rules: set.surveyed,
+    allRules: set.rules,
     surveyed: trials,
     tasks: seenTasks(set.sets),
     propose: proposer(context.askWithin(budget), target),
@@ -132,7 +155,7 @@ function announce(job: Job, source: TaskSource, { cap }: Plan): void {
   const steps = [describeSource(job, source), `search: ${engine.name}${bounds}, seed ${options.seed}`];
   emit({ type: 'plan', target: `${target.path} (${target.type}, ${count(size, 'byte')})`, steps, mostCalls: cap });
   const notices = [...target.warnings];
-  if (statSync(target.path).nlink > 1)
+  if ((statSync(target.path, { throwIfNoEntry: false })?.nlink ?? 0) > 1)
     notices.push(
       'The file has another hard link, which would keep the old text after an apply. Make that one a symbolic link.',
     );
@@ -143,21 +166,31 @@ function announce(job: Job, source: TaskSource, { cap }: Plan): void {
   for (const text of notices) emit({ type: 'notice', text });
 }
 
-function dryRun(job: Job, sets: TaskSets): Findings {
+function noNewLesson({ target }: Job): Findings {
+  const verdict = {
+    outcome: 'no new lesson',
+    summary: 'The new chats hold no new lesson.',
+    exitCode: EXIT.notAccepted,
+  } as const;
+  return { ...NO_FINDINGS, ...versions(target, target.text), verdict };
+}
+
+function dryRun(job: Job, sets: TaskSets, rules: Rule[] = []): Findings {
   return {
     ...NO_FINDINGS,
     ...versions(job.target, job.target.text),
     verdict: { outcome: 'dry run', summary: 'Dry run — skipping optimization.', exitCode: EXIT.ok },
-    gates: staticGates(job).baseline(),
+    gates: staticGates(job, rules).baseline(),
     sizes: sizesOf(sets),
   };
 }
 
-function staticGates({ target, options }: Job): StaticGates {
+function staticGates({ target, options }: Job, rules: Rule[]): StaticGates {
   return new StaticGates(target, {
     maxBytes: options.maxBytes,
     maxGrowthPercent: options.maxGrowth,
     growthBase: options.unattended?.growthBase ?? byteSize(target.file.text),
+    extraBytes: BYTES_FOR_A_NEW_RULE * rules.filter(({ wish, lesson }) => wish || lesson).length,
     minShrinkPercent: options.goal === 'shrink' ? MIN_SHRINK_PERCENT : undefined,
   });
 }

@@ -1,3 +1,4 @@
+import { replacedBy, textsOf } from '../../core/rule.ts';
 import { byteSize, oneLine } from '../../core/text.ts';
 import type { Candidate } from '../../engines/engine.ts';
 import { changeOf, proposer } from '../../engines/engine.ts';
@@ -12,12 +13,15 @@ export interface Finalist extends Candidate {
 const MOST_AUDITED = 3;
 
 /** The best candidate that passes the audit, after one repair at most. If none does, the best one with its failed audit. */
-export async function chooseFinalist({ context, gates, budgetFor }: Surveyed, ranked: Candidate[]): Promise<Finalist> {
+export async function chooseFinalist(
+  { context, set, gates, budgetFor }: Surveyed,
+  ranked: Candidate[],
+): Promise<Finalist> {
   const { target, emit } = context;
   const ask = context.askWithin(budgetFor('holdout'));
   const audited = async (candidate: Candidate) => ({
     ...candidate,
-    audit: await audit(ask, target.text, candidate.text),
+    audit: await audit(ask, target.text, candidate.text, textsOf(replacedBy(candidate.mended, set.rules))),
   });
   const repaired = async ({ text, mended, changes, audit: { lost } }: Finalist) => {
     emit({ type: 'stage', text: 'Putting back what the rewrite lost' });

@@ -61,6 +61,9 @@ export function provenFindings(surveyed: Surveyed, found: SearchResult, finalist
     changes: [...finalist.changes, ...found.tried],
     steps: found.steps,
     added: finalist.audit.added,
+    needsReview:
+      !context.chooseLessons &&
+      set.rules.some(({ text, lesson, passage }) => lesson && !passage && finalist.mended.includes(text)),
     withoutFile: withoutFile && {
       passed: withoutFile.filter(({ grade }) => grade?.passed).length,
       total: withoutFile.length,

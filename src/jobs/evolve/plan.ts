@@ -1,3 +1,4 @@
+import { MOST_READING_CALLS } from '../../chats/read-chats.ts';
 import { InputError } from '../../core/errors.ts';
 import { count, grouped } from '../../core/text.ts';
 import type { Engine } from '../../engines/engine.ts';
@@ -6,12 +7,10 @@ import { shrink } from '../../engines/shrink.ts';
 import { LOOKS, SHRINK_LOOK } from '../../gates/holdout.ts';
 import { RERUNS } from '../../gates/must-pass.ts';
 import { ANSWERS_PER_CALL } from '../../grading/method.ts';
-import { rubricCalls } from '../../tasks/rubric.ts';
 import { TASKS_PER_CALL } from '../../tasks/synthetic.ts';
 import type { Options } from '../options.ts';
 import { BUDGETS } from '../options.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
-import { MINED_TASKS } from '../prepare/task-source.ts';
 import type { Job } from '../run.ts';
 
 /** How the calls of `evolve` are shared out. Those of the proof are set aside first. */
@@ -48,8 +47,8 @@ export function judgedCost({ llmJudge }: Options): (trials: number) => number {
 /** The calls before the first trial: a canary, the rules and the tasks. */
 export function openingCalls({ options }: Job, { requests }: TaskSource): number {
   const { agentCommand, evalDataset, datasetSize = 2 * TASKS_PER_CALL } = options;
-  const writing = evalDataset ? 0 : Math.ceil(datasetSize / TASKS_PER_CALL) + 1;
-  return Number(Boolean(agentCommand)) + 1 + writing + (requests ? rubricCalls(options.datasetSize ?? MINED_TASKS) : 0);
+  const writing = evalDataset && !options.wishes.length ? 0 : Math.ceil(datasetSize / TASKS_PER_CALL) + 1;
+  return Number(Boolean(agentCommand)) + 1 + writing + (requests ? MOST_READING_CALLS / 2 : 0);
 }
 
 export function makePlan(job: Job, source: TaskSource): Plan {

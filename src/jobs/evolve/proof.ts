@@ -12,7 +12,7 @@ import { recheck } from '../../gates/recheck.ts';
 import type { GradedTrial } from '../../grading/graded.ts';
 import { measured } from '../../grading/graded.ts';
 import { allTasks, seenTasks } from '../../tasks/split.ts';
-import { UNTESTED } from '../prepare/test-set.ts';
+import { UNTESTED } from '../prepare/choose-rules.ts';
 import type { Finalist } from './finalist.ts';
 import { TRIALS_WITHOUT_FILE } from './plan.ts';
 import type { Surveyed } from './surveyed.ts';

@@ -9,8 +9,8 @@ import { describeGain } from '../../gates/pairs.ts';
 import type { GradedTrial } from '../../grading/graded.ts';
 import { isBroken, tally } from '../../grading/tally.ts';
 import type { Outcome } from '../../runs/store.ts';
+import { UNTESTED } from '../prepare/choose-rules.ts';
 import type { TestSet } from '../prepare/test-set.ts';
-import { UNTESTED } from '../prepare/test-set.ts';
 import type { Verdict } from '../result/result.ts';
 import type { Plan } from './plan.ts';
 
@@ -56,6 +56,15 @@ export function nothingToMend(rules: Rule[], trials: GradedTrial[], advice: stri
       'rejected',
       'Every broken rule stands in an imported file, and a run rewrites only its target.',
       `Run ${commands}.`,
+    );
+  }
+  const wishes = tested.filter(({ wish }) => wish).length;
+  if (wishes) {
+    const summary = `The agent does what you wish already, in ${count(trials.length, 'trial')}, so nothing was added.`;
+    return notAccepted(
+      'unchanged',
+      summary,
+      'If it slips in your own work, --eval-source session replays those moments.',
     );
   }
   const summary = `None of ${count(tested.length, 'tested rule')} is broken, in ${count(trials.length, 'trial')}.`;

@@ -1,10 +1,11 @@
 import { toolAccess } from '../../agents/agent.ts';
 import { TrialRunner } from '../../calls/trials.ts';
+import { isAboutAction, textsOf } from '../../core/rule.ts';
 import type { Task } from '../../core/task.ts';
 import { fingerprint } from '../../core/text.ts';
 import type { Version } from '../../core/trial.ts';
 import { trialHash } from '../../core/trial.ts';
-import { typeOf } from '../../grading/checks/registry.ts';
+import { checksActions, typeOf } from '../../grading/checks/registry.ts';
 import type { Evaluator } from '../../grading/graded.ts';
 import { measured } from '../../grading/graded.ts';
 import type { Grading } from '../../grading/grader.ts';
@@ -12,9 +13,10 @@ import { gradeTrials } from '../../grading/grader.ts';
 import { costOf, readerOf } from '../../grading/method.ts';
 import { answerOfFormat1 } from '../format-1.ts';
 import type { RunContext } from '../run.ts';
+import type { TestSet } from './test-set.ts';
 
 /** Joins running and grading. `original` is the version that the other is compared with. */
-export async function evaluatorFor(context: RunContext, original: Version): Promise<Evaluator> {
+export async function evaluatorFor(context: RunContext, { rules }: TestSet, original: Version): Promise<Evaluator> {
   const { target, options, scheduler, journal, workspace } = context;
   const grading: Grading = {
     options,
@@ -27,6 +29,7 @@ export async function evaluatorFor(context: RunContext, original: Version): Prom
         workspace.inspect({ ...runner.stage(trial).files, ...trial.transcript.changes }, look),
       ),
   };
+  const actionRules = textsOf(rules.filter(isAboutAction));
   const needsTrace = (task: Task) =>
     options.captureTrace ||
     task.checks.some((check) => typeOf(check).looksAt === 'trace') ||
@@ -35,7 +38,8 @@ export async function evaluatorFor(context: RunContext, original: Version): Prom
     (readerOf(task, options) === 'rules' && !options.agentCommand);
   const runner = new TrialRunner(scheduler, {
     target,
-    tools: toolAccess(options),
+    toolsFor: (task) =>
+      toolAccess(options, task.rules.some((rule) => actionRules.includes(rule)) || checksActions(task)),
     model: options.models.trial,
     workspace: await journal.remember('workspace', async () =>
       fingerprint([await workspace.hash(), options.deployMode, options.agentCommand]),

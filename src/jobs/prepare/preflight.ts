@@ -10,7 +10,7 @@ import { checkCanary } from './canary.ts';
 /** Enough to meet every program of any real set, in a few seconds. */
 const MOST_COMMANDS_TRIED = 10;
 
-/** Before any trial: every `command` check can start, and another agent reads the staged file. */
+/** Before any trial: every `command` check can start, a history can be replayed, and another agent reads the staged file. */
 export async function preflight(context: RunContext, tasks: Task[]): Promise<void> {
   const { target, options, workspace, scheduler, budget } = context;
   const commands = tasks.flatMap((task) =>
@@ -24,6 +24,10 @@ export async function preflight(context: RunContext, tasks: Task[]): Promise<voi
       `The check "command: ${check.value}" cannot start (${problem}). It runs in a copy of the project without ignored files: give the program's full path, or install it in the command.`,
     );
   }
+  if (tasks.some(({ history }) => history) && !(await context.agent.canReplay()))
+    throw new InputError(
+      'A row has a "history", but this CLI cannot replay a chat. Use a current Gemini CLI, or remove the field.',
+    );
   if (!options.agentCommand) return;
   await checkCanary(context, async (request) => {
     const [transcript] = await scheduler.run([{ key: 'canary', role: 'canary', request, isControl: true }], budget);

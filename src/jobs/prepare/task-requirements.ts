@@ -3,7 +3,7 @@ import { configuresCli } from '../../agents/workspace/copier.ts';
 import { orUndefined } from '../../core/errors.ts';
 import type { Check } from '../../core/task.ts';
 import { isGenerated, type Task, workspacePathProblem } from '../../core/task.ts';
-import { offeredTools } from '../../gemini/policy.ts';
+import { allowedTools, SHELL_TOOL } from '../../gemini/policy.ts';
 import { contextNames } from '../../gemini/settings.ts';
 import type { CheckType } from '../../grading/checks/check-type.ts';
 import { checkProblem, typeOf } from '../../grading/checks/registry.ts';
@@ -14,6 +14,8 @@ import type { Job } from '../run.ts';
 /** `texts` are the versions of the target that the tasks will run on. */
 export function taskRequirements({ target, options }: Job, texts: string[]): TaskRequirements {
   const traces = !options.agentCommand;
+  const access = toolAccess(options, true);
+  const tools = [...allowedTools(access), ...(access.shell ? [SHELL_TOOL] : [])];
   const instructionNames = contextNames(target.place).map((name) => name.toLowerCase());
 
   const fileProblem = (path: string, _at: number, all: string[]) => {
@@ -29,19 +31,20 @@ export function taskRequirements({ target, options }: Job, texts: string[]): Tas
   };
   const needProblem = ({ name, looksAt }: CheckType, task: Task) => {
     if (looksAt === 'trace' && !traces) return `the ${name} check needs a trace, which --agent-command does not give`;
-    if (looksAt === 'workspace' && !options.allowEdits) return `the ${name} check needs --allow-edits`;
+    if (name === 'command' && !options.allowEdits) return 'the command check needs --allow-edits';
+    if (looksAt === 'workspace' && !access.edit)
+      return `the ${name} check needs --approval-mode default or --allow-edits`;
     if (name === 'command' && isGenerated(task)) {
       return `a ${name} check is not accepted in a generated row; if you wrote it, set "source" to "golden"`;
     }
     return undefined;
   };
-  const tools = offeredTools(toolAccess(options));
   const skills = orUndefined(() => skillNames(target.place)) ?? [];
   const nameProblem = (check: Check) => {
     const { value = '' } = check;
     const { name } = typeOf(check);
     if (name === 'tool-used' && !tools.includes(value))
-      return `the ${check.type} check names ${value}, which a trial is not offered; it has ${tools.join(', ')}, and --allow-edits or --allow-tool adds more`;
+      return `the ${check.type} check names ${value}, which a trial is not offered; it has ${tools.join(', ')}, and --approval-mode default or --allow-tool adds more`;
     if (name === 'skill-used' && value !== target.skillName && !skills.includes(value))
       return `the ${check.type} check names ${value}, which is not installed; check the skill's name`;
     return undefined;

@@ -1,4 +1,8 @@
 import { toolAccess } from '../../agents/agent.ts';
+import type { PastRequest } from '../../chats/opening-requests.ts';
+import { openingRequests } from '../../chats/opening-requests.ts';
+import { hasChats } from '../../chats/read-chats.ts';
+import { chatsToRead } from '../../chats/rubric.ts';
 import { InputError } from '../../core/errors.ts';
 import { isWithin } from '../../core/paths.ts';
 import { findSecrets } from '../../core/secrets.ts';
@@ -9,9 +13,6 @@ import { projectsFolder } from '../../gemini/home.ts';
 import { journalOf } from '../../runs/journal.ts';
 import { viewOfProject } from '../../tasks/excerpts.ts';
 import { readGolden } from '../../tasks/golden.ts';
-import { chatsToRead } from '../../tasks/rubric.ts';
-import type { PastRequest } from '../../tasks/sessions.ts';
-import { mineSessions } from '../../tasks/sessions.ts';
 import type { TaskWriter } from '../../tasks/writer.ts';
 import { sourceOfFormat1 } from '../format-1.ts';
 import type { Job, RunContext } from '../run.ts';
@@ -38,19 +39,17 @@ export function readTaskSource(job: Job, texts = [job.target.text]): TaskSource 
     return { golden: tasks };
   }
   if (options.evalSource !== 'session') return {};
-  const { requests, secrets, damaged } = mineSessions(target, chatsToRead(options.datasetSize ?? MINED_TASKS));
-  if (secrets) notice(`Dropped ${count(secrets, 'message')} that looked like holding a secret.`);
-  if (damaged) notice(`Skipped ${count(damaged, 'damaged chat file')}.`);
-  if (requests.length) return { requests };
+  const requests = openingRequests(target, chatsToRead(options.datasetSize ?? MINED_TASKS));
+  if (requests.length || hasChats(target)) return { requests };
   throw new InputError(
-    `No past request in ${projectsFolder()} fits ${target.path}. Use --eval-source synthetic or --eval-dataset.`,
+    `No past chat in ${projectsFolder()} fits ${target.path}. Use --eval-source synthetic or --eval-dataset.`,
   );
 }
 
 export function describeSource({ options }: Job, { golden, requests }: TaskSource): string {
   const { evalDataset, datasetSize, models, agentCommand } = options;
   const generated = datasetSize ? count(datasetSize, 'generated task') : 'generated tasks for each rule';
-  const mined = requests && `tasks from ${count(requests.length, 'past request')}`;
+  const mined = requests && 'lessons and tasks from your chats';
   const own = golden && `${count(golden.length, 'task')}${evalDataset ? ` from ${evalDataset}` : ''}`;
   return `${own ?? mined ?? generated}, answered by ${agentCommand ?? models.trial}`;
 }
@@ -75,5 +74,6 @@ export async function taskWriterFor(context: RunContext, texts: string[]): Promi
     about,
     taskGuide,
     tools: toolAccess(options),
+    actionTools: toolAccess(options, true),
   };
 }

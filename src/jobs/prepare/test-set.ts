@@ -1,29 +1,24 @@
 import { join } from 'node:path';
-import { toolAccess } from '../../agents/agent.ts';
-import type { Ask } from '../../calls/helpers.ts';
+import { momentTasks } from '../../chats/moments.ts';
+import { writeRubrics } from '../../chats/rubric.ts';
 import { MeasureError } from '../../core/errors.ts';
-import { mean, once, rankBy, sum } from '../../core/lists.ts';
+import { once, rankBy, sum } from '../../core/lists.ts';
 import type { Rule } from '../../core/rule.ts';
-import { ACTIVATION } from '../../core/rule.ts';
 import { writeFile } from '../../core/stored.ts';
 import type { Task } from '../../core/task.ts';
 import { count } from '../../core/text.ts';
-import { textOf } from '../../core/text-file.ts';
-import { isProse } from '../../gemini/imports.ts';
-import { expectationsIn, withRules } from '../../rules/expectations.ts';
+import { withRules } from '../../rules/expectations.ts';
 import type { RuleList } from '../../rules/list.ts';
-import { listRules } from '../../rules/list.ts';
 import type { RuleText } from '../../rules/locate.ts';
 import { taskPool } from '../../rules/pick.ts';
-import type { Target } from '../../targets/target.ts';
-import { writeRows } from '../../tasks/rows.ts';
-import { writeRubrics } from '../../tasks/rubric.ts';
+import { mergeDuplicates, writeRows } from '../../tasks/rows.ts';
 import type { TaskSets } from '../../tasks/split.ts';
 import { allTasks, joinSets, seenTasks, splitTasks } from '../../tasks/split.ts';
 import { generateTasks, sharedOut } from '../../tasks/synthetic.ts';
 import type { TaskWriter } from '../../tasks/writer.ts';
-import type { Options } from '../options.ts';
 import type { RunContext } from '../run.ts';
+import { chooseRules, listAllRules } from './choose-rules.ts';
+import type { Lessons } from './lessons.ts';
 import { taskRequirements } from './task-requirements.ts';
 import type { TaskSource } from './task-source.ts';
 import { MINED_TASKS, taskWriterFor } from './task-source.ts';
@@ -33,6 +28,10 @@ export interface TestSet extends RuleList {
   /** The rules that this run tests, and why it does not test each of the others. */
   tested: Rule[];
   untested: Map<string, string>;
+  /** Those of the tested rules that the survey tries. With a wish, the file's own are only rechecked. */
+  surveyed: Rule[];
+  /** Lessons that this run does not work on. */
+  passedOver: Lessons['passedOver'];
   /** The holdout's rows have their rules only in an evaluation. Otherwise they get them when the proof needs them. */
   sets: TaskSets;
   /** The tasks of all sets: the rows in the order of their file, then the generated ones. */
@@ -42,6 +41,7 @@ export interface TestSet extends RuleList {
 
 export interface TestSetOrder {
   source: TaskSource;
+  lessons: Lessons;
   /** How many rules the calls pay for, if a task tests so many of them. */
   rulesThatFit(rulesPerTask: number): number;
   /** For `eval`, which has no use for unseen tasks. */
@@ -50,132 +50,103 @@ export interface TestSetOrder {
   olderTexts?: RuleText[];
 }
 
-/** Two for training, one for validation and one for the holdout. */
-const TASKS_PER_RULE = 4;
-/** Few rules differ between two versions, and a comparison rests on their tasks. */
-export const TASKS_PER_EDITED_RULE = 8;
-export const UNTESTED = {
-  question: 'a headless agent is told not to ask',
-  action: 'needs --approval-mode default',
-  noRow: 'none of your rows tests it',
-  noCalls: 'the cap on calls left no room',
-  replaced: 'the edit put another rule in its place',
-};
-
+/**
+ * The tasks that a rule gets: as a rule two for training, one for validation and one for the holdout. A third of a
+ * wish's tasks are near misses, and a comparison of two versions rests on the few rules that differ.
+ */
+export const TASKS_OF_A_RULE = { usual: 4, onlyRechecked: 3, wish: 8, nearMisses: 4, edited: 8, leastBesideMoments: 2 };
 /** Splits the rows, lists the rules, and writes tasks for the rules that have too few. */
 export async function prepareTestSet(context: RunContext, order: TestSetOrder): Promise<TestSet> {
   const { target, options, journal, emit } = context;
   const ask = context.askWithin(context.budget);
   const versions = [target.text, ...(order.olderTexts ?? []).slice(0, 1).map(({ text }) => text)];
   const writer = once(() => taskWriterFor(context, versions));
-  const { golden = [], requests } = await journal.remember('source', () => order.source);
-  const mined = requests
-    ? (await writeRubrics(ask, await writer(), requests)).slice(0, options.datasetSize ?? MINED_TASKS)
-    : [];
-  const rows = splitTasks([...golden, ...mined]);
+  const rows = await rowsOfSource(context, order, writer);
+  const drawn = splitTasks(rows);
+  const visible = order.seesHoldout ? allTasks : seenTasks;
 
   emit({ type: 'stage', text: 'Listing the rules' });
-  const seen = order.seesHoldout ? allTasks(rows) : seenTasks(rows);
-  const list = await listAllRules(context, ask, seen, order.olderTexts);
+  const list = await listAllRules(context, ask, visible(drawn), order);
   const tie = (tasks: Task[]) => tasks.map((task) => withRules(task, list.ruleOf, options));
   const own = {
-    train: tie(rows.train),
-    val: tie(rows.val),
-    holdout: order.seesHoldout ? tie(rows.holdout) : rows.holdout,
+    train: tie(drawn.train),
+    val: tie(drawn.val),
+    holdout: order.seesHoldout ? tie(drawn.holdout) : drawn.holdout,
   };
-  const rowsOf = taskPool(order.seesHoldout ? allTasks(own) : seenTasks(own));
+  const { tested, untested } = await chooseRules(context, list.rules, visible(own), order.rulesThatFit);
+  const surveyed = options.wishes.length ? tested.filter(({ wish, lesson }) => wish || lesson) : tested;
 
-  const untested = new Map<string, string>();
-  for (const rule of list.rules) {
-    const reason = whyUntestable(rule, rowsOf(rule.text).length > 0, options);
-    if (reason) untested.set(rule.text, reason);
-  }
-  const testable = rankBy(
-    list.rules.filter(({ text }) => !untested.has(text)),
-    (rule) => Number(rowsOf(rule.text).length > 0 || Boolean(rule.edit)),
-  );
-  const rulesPerTask =
-    options.goal === 'shrink' ? 2 : Math.max(1, mean(seenTasks(own).map(({ rules }) => rules.length)));
-  // Stored, so that a resume under a higher cap spends its new calls on finishing.
-  const fitting = await journal.remember('rules that fit', () =>
-    Math.min(testable.length, order.rulesThatFit(rulesPerTask)),
-  );
-  const tested = testable.slice(0, fitting);
-  for (const { text } of testable.slice(fitting)) untested.set(text, UNTESTED.noCalls);
-
-  const generated = options.evalDataset ? [] : await writeMissingTasks(context, ask, writer, tested, allTasks(own));
-  const sets = joinSets(own, splitTasks(generated));
+  const moments = await journal.remember('moments', () => replayableMoments(context, tested, order.lessons));
+  const generated = await writeMissingTasks(context, writer, { tested, surveyed }, [...allTasks(own), ...moments]);
+  const sets = joinSets(own, splitTasks([...moments, ...generated]));
   saveTasks(context, allTasks(sets));
-  const places = new Map([...golden, ...mined, ...generated].map(({ key }, at) => [key, at]));
-  return {
-    ...list,
-    tested,
-    untested,
-    sets,
-    inOrder: rankBy(allTasks(sets), ({ key }) => -(places.get(key) ?? 0)),
-    writer,
-  };
+  const places = new Map([...rows, ...moments, ...generated].map(({ key }, at) => [key, at]));
+  const inOrder = rankBy(allTasks(sets), ({ key }) => -(places.get(key) ?? 0));
+  return { ...list, tested, untested, surveyed, passedOver: order.lessons.passedOver, sets, inOrder, writer };
 }
 
 export function saveTasks({ run }: RunContext, tasks: Task[]): void {
   writeFile(join(run.folder, 'dataset.jsonl'), writeRows(tasks));
 }
 
-async function listAllRules(context: RunContext, ask: Ask, rows: Task[], olderTexts?: RuleText[]): Promise<RuleList> {
-  const { target, options, journal } = context;
-  const texts = await journal.remember('texts', () => ruleTextsOf(target));
-  const list = await listRules(ask, {
-    about: target.about,
-    texts,
-    olderTexts,
-    expectations: expectationsIn(rows, options),
-    isOptional: context.run.job === 'eval' && Boolean(options.evalDataset),
+/** The user's rows or, where their chats hold no lesson, their opening requests. */
+async function rowsOfSource(
+  context: RunContext,
+  { source, lessons }: TestSetOrder,
+  writer: TestSet['writer'],
+): Promise<Task[]> {
+  const { golden = [], requests = [] } = await context.journal.remember('source', () => source);
+  if (lessons.chosen.length || !requests.length) return golden;
+  context.notice('Your chats show no lesson to work on, so your opening requests serve as tasks.');
+  const mined = await writeRubrics(context.askWithin(context.budget), await writer(), requests);
+  return mined.slice(0, context.options.datasetSize ?? MINED_TASKS);
+}
+
+async function replayableMoments(context: RunContext, rules: Rule[], { chosen }: Lessons): Promise<Task[]> {
+  const { target, agent, notice } = context;
+  const { problem } = taskRequirements(context, [target.text]);
+  const tasks = chosen.flatMap((lesson) => {
+    const rule = rules.find((one) => one.lesson?.text === lesson.text);
+    return rule ? momentTasks(lesson, rule.text, target).filter((task) => !problem(task)) : [];
   });
-  // A skill that is not there cannot be activated, so counting activation would always make it look better than none.
-  const seesActivation = taskRequirements(context, []).seesActivation && options.against !== 'none';
-  const activation = Object.values(seesActivation ? ACTIVATION : {}).map(
-    (text): Rule => ({ text: String(text), source: 'file', showsIn: 'reply', passage: target.description }),
-  );
-  if (!activation.length && !list.rules.length && !rows.length)
-    throw new MeasureError(
-      `${target.path} has no rule that a task could test. Say what you want with --want, or give tasks with --eval-dataset.`,
-    );
-  return { ...list, rules: [...activation, ...list.rules] };
-}
-
-export function ruleTextsOf({ text, companions }: Target): RuleText[] {
-  return [{ text }, ...companions.filter(isProse).map((importPath) => ({ importPath, text: textOf(importPath) }))];
-}
-
-function whyUntestable({ showsIn, edit }: Rule, hasRows: boolean, options: Options): string | undefined {
-  if (hasRows) return undefined;
-  if (edit === 'replaced') return UNTESTED.replaced;
-  if (options.evalDataset) return UNTESTED.noRow;
-  if (showsIn === 'question') return UNTESTED.question;
-  return showsIn === 'action' && !toolAccess(options).edit ? UNTESTED.action : undefined;
+  if (!tasks.some(({ history }) => history) || (await agent.canReplay())) return mergeDuplicates(tasks);
+  notice('This CLI cannot replay a chat, so generated tasks stand in.');
+  return mergeDuplicates(tasks.filter(({ history }) => !history));
 }
 
 async function writeMissingTasks(
   context: RunContext,
-  ask: Ask,
   writer: TestSet['writer'],
-  rules: Rule[],
+  set: Pick<TestSet, 'tested' | 'surveyed'>,
   rows: Task[],
 ): Promise<Task[]> {
-  const { datasetSize, goal } = context.options;
+  const { datasetSize, evalDataset, goal } = context.options;
+  const rules = set.tested.filter(({ source }) => !evalDataset || source === 'wish');
   const rowsOf = taskPool(rows);
-  const missing = (rule: Rule) => (rule.edit ? TASKS_PER_EDITED_RULE : TASKS_PER_RULE) - rowsOf(rule.text).length;
-  const counts = datasetSize
-    ? sharedOut(rules, datasetSize - rows.length)
+  const missing = (rule: Rule) => {
+    const least = rule.lesson ? TASKS_OF_A_RULE.leastBesideMoments : 0;
+    return Math.max(least, tasksWanted(rule, set.surveyed.includes(rule)) - rowsOf(rule.text).length);
+  };
+  const isSized = datasetSize && !evalDataset;
+  const counts = isSized
+    ? sharedOut(rules, Math.max(0, datasetSize - rows.length))
     : new Map(rules.map((rule) => [rule, missing(rule)]));
-  const total = sum([...counts.values()].map((wanted) => Math.max(0, wanted)));
+  const total = sum([...counts.values()]);
   if (!total) return [];
   context.emit({ type: 'stage', text: `Writing ${count(total, 'task')} for ${count(rules.length, 'rule')}` });
   // Where trials are scarce, each must do for several rules.
-  const isScarce = goal === 'shrink' || total + rows.length < (TASKS_PER_RULE - 1) * rules.length;
-  const tasks = await generateTasks(ask, await writer(), { counts, known: rows, alsoTesting: isScarce ? rules : [] });
+  const isScarce = goal === 'shrink' || total + rows.length < TASKS_OF_A_RULE.onlyRechecked * rules.length;
+  const order = { counts, known: rows, alsoTesting: isScarce ? rules : [] };
+  const tasks = await generateTasks(context.askWithin(context.budget), await writer(), order);
   if (tasks.length || rows.length) return tasks;
   throw new MeasureError(
     'The model wrote no usable task. Try again, set GEMINI_EVOLVE_DATASET_MODEL to another model, or give your own with --eval-dataset.',
   );
+}
+
+function tasksWanted({ wish, limitOf, edit }: Rule, isSurveyed: boolean): number {
+  if (wish) return TASKS_OF_A_RULE.wish;
+  if (limitOf) return TASKS_OF_A_RULE.nearMisses;
+  if (edit) return TASKS_OF_A_RULE.edited;
+  return isSurveyed ? TASKS_OF_A_RULE.usual : TASKS_OF_A_RULE.onlyRechecked;
 }

@@ -13,7 +13,7 @@ import type { Outcome, Run } from '../../runs/store.ts';
 import type { Options } from '../options.ts';
 
 export interface Verdict {
-  outcome: Outcome | 'dry run';
+  outcome: Outcome | 'dry run' | 'no new lesson';
   /** One sentence. */
   summary: string;
   /** What would settle it, or what else to try. */
@@ -37,12 +37,12 @@ export interface ShownTask {
 }
 
 /** One line of the rule table. */
-export interface RuleRow extends Pick<Rule, 'source' | 'edit'> {
+export interface RuleRow extends Pick<Rule, 'source' | 'edit' | 'lesson'> {
   rule: string;
   status: 'newly broken' | 'broken' | 'mended' | 'kept' | 'replaced' | 'not tested';
   file?: string;
   line?: number;
-  /** Why it was not tested. */
+  /** Why it was not tested, or what else the reader should know. */
   note?: string;
   before?: { kept: number; total: number };
   after?: { kept: number; total: number };
@@ -83,6 +83,9 @@ export interface Findings {
   steps: number;
   /** For a shrunk text: how many holdout tasks pass with no file at all. */
   withoutFile?: { passed: number; total: number };
+  /** The lessons that it worked on, and whether it adds one that nobody has confirmed. */
+  lessonMarks?: string[];
+  needsReview?: boolean;
   /** Rules that the audit found new. */
   added: string[];
 }

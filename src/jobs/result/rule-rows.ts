@@ -1,4 +1,5 @@
 import { groupBy, mean, rankBy, uniqueBy } from '../../core/lists.ts';
+import { replacedBy, textsOf } from '../../core/rule.ts';
 import type { Evidence } from '../../gates/recheck.ts';
 import type { GradedTrial } from '../../grading/graded.ts';
 import type { Tally } from '../../grading/tally.ts';
@@ -22,24 +23,27 @@ interface Outcomes {
 export function ruleRows(target: Target, set: TestSet, evidence: Evidence, outcomes: Outcomes = {}): RuleRow[] {
   const { own = 'before', mended = [], broken = [] } = outcomes;
   const [beforeByRule, afterByRule] = [trialsByRule(evidence.before), trialsByRule(evidence.after)];
-  const rows = set.rules.map(({ text, source, passage, edit }): RuleRow => {
+  const replaced = textsOf(replacedBy(mended, set.rules));
+  const rows = set.rules.map(({ text, source, passage, edit, wish, lesson }): RuleRow => {
     const [earlier = [], later = []] = [beforeByRule.get(text), afterByRule.get(text)];
     const tallies = { before: tally(text, earlier), after: tally(text, later, earlier) };
-    const measuredStatus = !tallies[own].total ? 'not tested' : isBroken(tallies[own]) ? 'broken' : 'kept';
+    // A rule that was only rechecked has trials under the rewrite alone.
+    const decisive = tallies[own].total ? tallies[own] : tallies.after;
+    const measuredStatus = !decisive.total ? 'not tested' : isBroken(decisive) ? 'broken' : 'kept';
     const status = broken.includes(text) ? 'newly broken' : mended.includes(text) ? 'mended' : measuredStatus;
     const [failure] = tallies[status === 'newly broken' ? 'after' : own].failures;
-    const wasTried = earlier.length + later.length > 0;
+    const whyNot =
+      set.untested.get(text) ??
+      (earlier.length + later.length ? 'no answer came to it, or its tasks were unfair' : undefined);
     return {
       rule: text,
       source,
       edit,
-      status: edit === 'replaced' && status === 'not tested' ? edit : status,
+      lesson,
+      status: (edit === 'replaced' || replaced.includes(text)) && status === 'not tested' ? 'replaced' : status,
       file: passage && (passage.importPath ?? target.path),
       line: passage && passage.first + (passage.importPath ? 0 : (target.linesBefore ?? 0)),
-      note:
-        status === 'not tested'
-          ? (set.untested.get(text) ?? (wasTried ? 'no answer came to it, or its tasks were unfair' : undefined))
-          : undefined,
+      note: status === 'not tested' ? whyNot : wish && status === 'kept' ? 'the agent does this already' : undefined,
       before: countOf(tallies.before),
       after: countOf(tallies.after),
       example: failure && {
@@ -49,7 +53,16 @@ export function ruleRows(target: Target, set: TestSet, evidence: Evidence, outco
       },
     };
   });
-  return rankBy(rows, ({ status }) => -ORDER.indexOf(status));
+  const passedOver = set.passedOver.map(
+    ({ lesson, reason }): RuleRow => ({
+      rule: lesson.text,
+      source: 'lesson',
+      lesson,
+      status: 'not tested',
+      note: reason,
+    }),
+  );
+  return rankBy([...rows, ...passedOver], ({ status }) => -ORDER.indexOf(status));
 }
 
 /** The tasks that the judge threw out, on the original's answer. */

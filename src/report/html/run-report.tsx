@@ -4,7 +4,7 @@ import { count, oneLine, shorten } from '../../core/text.ts';
 import { type Answer, isFlaky, type Result, type TaskRow } from '../../jobs/result/result.ts';
 import { describeCost, describeSavings, describeWithoutFile, figuresOf } from '../figures.ts';
 import type { RuleTable } from '../rule-table.ts';
-import { describeChange, describeDropped, ruleTableOf } from '../rule-table.ts';
+import { describeChange, describeDropped, describeLesson, ruleTableOf } from '../rule-table.ts';
 import { IntervalChart } from './charts.tsx';
 import { renderPage, Section, Table } from './page.tsx';
 
@@ -86,13 +86,14 @@ export function runReport(result: Result): string {
 
 function Rules({ result }: { result: Result }) {
   const { head, rows } = ruleTableOf(result);
-  const cellsOf = ({ cells, row: { status, example } }: RuleTable['rows'][number], at: number) => [
+  const cellsOf = ({ cells, row: { status, example, lesson } }: RuleTable['rows'][number], at: number) => [
     <b key="status" class={STATUS_CLASSES[status]}>
       {status}
     </b>,
     ...cells.slice(1, -1),
     <>
       {cells.at(-1)}
+      {lesson && <div class="soft">You said: {describeLesson(lesson)}</div>}
       {example && (
         <details open={at === 0 && status !== 'kept'}>
           <summary class="soft">{example.reason}</summary>

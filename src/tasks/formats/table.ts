@@ -7,7 +7,7 @@ import { LineError, type RawRows } from './format.ts';
 const DELIMITERS = [',', '\t', ';', '|'];
 const MOST_TITLE_LINES = 30;
 const CHECK_COLUMN = /^(?:_+expected_?\d*|expected_?\d+)$/;
-const JSON_COLUMNS = ['checks', 'rule', 'shell', 'files'];
+const JSON_COLUMNS = ['checks', 'rule', 'history', 'shell', 'files'];
 
 /** CSV or TSV. The header is the first line with a `task_input` column, and shows the separator. */
 export function readTableRows(text: string): RawRows {

@@ -3,19 +3,15 @@ import type { Ask } from '../calls/helpers.ts';
 import { settleAll } from '../core/errors.ts';
 import { chunks } from '../core/lists.ts';
 import type { Task } from '../core/task.ts';
-import { mergeDuplicates, readGeneratedRow } from './rows.ts';
-import type { PastRequest } from './sessions.ts';
-import { describeSubject, readRowsReply, type TaskWriter } from './writer.ts';
+import { mergeDuplicates, readGeneratedRow } from '../tasks/rows.ts';
+import { describeSubject, readRowsReply, type TaskWriter } from '../tasks/writer.ts';
+import type { PastRequest } from './opening-requests.ts';
 
 const REQUESTS_PER_CALL = 60;
 
 /** The model drops some requests, so a few more are mined than tasks are wanted. */
 export function chatsToRead(tasks: number): number {
   return Math.ceil(tasks * 1.25);
-}
-
-export function rubricCalls(tasks: number): number {
-  return Math.ceil(chatsToRead(tasks) / REQUESTS_PER_CALL);
 }
 
 /** Turns past requests into tasks that a single reply can answer. */

@@ -1,0 +1,107 @@
+import { toolAccess } from '../../agents/agent.ts';
+import type { Ask } from '../../calls/helpers.ts';
+import { summaryOf } from '../../chats/lesson-store.ts';
+import { MeasureError } from '../../core/errors.ts';
+import { mean, rankBy } from '../../core/lists.ts';
+import type { Rule } from '../../core/rule.ts';
+import { ACTIVATION, limitRule } from '../../core/rule.ts';
+import type { Task } from '../../core/task.ts';
+import { oneLine } from '../../core/text.ts';
+import { textOf } from '../../core/text-file.ts';
+import { isProse } from '../../gemini/imports.ts';
+import { expectationsIn } from '../../rules/expectations.ts';
+import type { RuleList } from '../../rules/list.ts';
+import { listRules } from '../../rules/list.ts';
+import type { RuleText } from '../../rules/locate.ts';
+import { taskPool } from '../../rules/pick.ts';
+import type { Target } from '../../targets/target.ts';
+import type { Job, RunContext } from '../run.ts';
+import type { Lessons } from './lessons.ts';
+import { taskRequirements } from './task-requirements.ts';
+
+export const UNTESTED = {
+  question: 'not testable: a headless agent is told not to ask',
+  action: 'needs --approval-mode default',
+  noRow: 'none of your rows tests it',
+  noCalls: 'the cap on calls left no room',
+  replaced: 'the edit put another rule in its place',
+  contradicted: 'a wish contradicts it',
+};
+
+export async function listAllRules(
+  context: RunContext,
+  ask: Ask,
+  rows: Task[],
+  { olderTexts, lessons }: { olderTexts?: RuleText[]; lessons: Lessons },
+): Promise<RuleList> {
+  const { target, options, journal } = context;
+  const { rules, ruleOf } = await listRules(ask, {
+    about: target.about,
+    texts: await journal.remember('texts', () => ruleTextsOf(target)),
+    olderTexts,
+    expectations: expectationsIn(rows, options),
+    wanted: [...options.wishes, ...lessons.chosen.map(summaryOf)],
+    isOptional: context.run.job === 'eval' && Boolean(options.evalDataset) && !options.wishes.length,
+  });
+  // A skill that is not there cannot be activated, so counting activation would always make it look better than none.
+  const seesActivation = taskRequirements(context, []).seesActivation && options.against !== 'none';
+  const activation = (seesActivation ? Object.values(ACTIVATION) : []).map(
+    (text): Rule => ({ text, source: 'file', showsIn: 'reply', passage: target.description }),
+  );
+  if (!activation.length && !rules.length && !rows.length)
+    throw new MeasureError(
+      `${target.path} has no rule that a task could test. Say what you want with --want, or give tasks with --eval-dataset.`,
+    );
+  const wanted = rules
+    .filter(({ wish, lesson }) => wish || lesson)
+    .flatMap((rule) => (rule.wish ? [rule, limitRule(rule)] : rule));
+  return { ruleOf, rules: [...new Set([...wanted, ...activation, ...rules])] };
+}
+
+export function ruleTextsOf({ text, companions }: Target): RuleText[] {
+  return [{ text }, ...companions.filter(isProse).map((importPath) => ({ importPath, text: textOf(importPath) }))];
+}
+
+/** As many of the testable rules as the calls pay for: what the user asked for first, then what their rows test. */
+export async function chooseRules(
+  context: RunContext,
+  rules: Rule[],
+  rows: Task[],
+  rulesThatFit: (rulesPerTask: number) => number,
+): Promise<{ tested: Rule[]; untested: Map<string, string> }> {
+  const { options, journal } = context;
+  const rowsOf = taskPool(rows);
+  const untested = new Map<string, string>();
+  for (const rule of rules) {
+    const reason = untested.get(rule.limitOf ?? '') ?? whyUntestable(rule, rowsOf(rule.text).length > 0, context);
+    if (reason) untested.set(rule.text, reason);
+    if (rule.wish && rule.conflict && !reason) untested.set(rule.conflict.text, UNTESTED.contradicted);
+  }
+  const urgency = ({ text, source, edit }: Rule) =>
+    source === 'wish' || source === 'lesson' ? 2 : Number(rowsOf(text).length > 0 || Boolean(edit));
+  const testable = rankBy(
+    rules.filter(({ text }) => !untested.has(text)),
+    urgency,
+  );
+  const rulesPerTask = options.goal === 'shrink' ? 2 : Math.max(1, mean(rows.map((task) => task.rules.length)));
+  // Stored, so that a resume under a higher cap spends its new calls on finishing.
+  const fitting = await journal.remember('rules that fit', () => Math.min(testable.length, rulesThatFit(rulesPerTask)));
+  for (const { text } of testable.slice(fitting)) untested.set(text, UNTESTED.noCalls);
+  return { tested: testable.slice(0, fitting), untested };
+}
+
+function whyUntestable(
+  { showsIn, edit, source, conflict }: Rule,
+  hasRows: boolean,
+  { options }: Job,
+): string | undefined {
+  if (conflict && source === 'lesson')
+    return `it contradicts "${oneLine(conflict.quote ?? conflict.text, 100)}"; only --want replaces a rule`;
+  if (conflict?.passage?.importPath)
+    return `it contradicts a rule in ${conflict.passage.importPath}; run it on that file`;
+  if (hasRows) return undefined;
+  if (edit === 'replaced') return UNTESTED.replaced;
+  if (options.evalDataset && source !== 'wish') return UNTESTED.noRow;
+  if (showsIn === 'question') return UNTESTED.question;
+  return showsIn === 'action' && !toolAccess(options, true).edit ? UNTESTED.action : undefined;
+}
