@@ -60,3 +60,8 @@ export function staged(place: Place, files: [path: string, content: string | nul
     }),
   );
 }
+
+/** The project that the user stands in: the repository, or else the folder. Undefined in the home itself or above it. */
+export function currentProject(): string | undefined {
+  return holdsHome(process.cwd()) ? undefined : locate(join(process.cwd(), 'GEMINI.md')).root;
+}
