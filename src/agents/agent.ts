@@ -17,7 +17,7 @@ export interface TrialSetup extends Staging {
 }
 
 /** A helper's prompt, or a trial. */
-export type AgentRequest = { model: string } & ({ prompt: string } | { trial: TrialSetup });
+export type AgentRequest = { model: string; maxTurns?: number } & ({ prompt: string } | { trial: TrialSetup });
 
 export interface Agent {
   /** What the user should know before it runs. */

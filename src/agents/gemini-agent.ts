@@ -5,6 +5,7 @@ import { memoized, once } from '../core/lists.ts';
 import { runProcess } from '../core/process.ts';
 import type { CallResult } from '../core/transcript.ts';
 import type { ToolAccess } from '../core/trial.ts';
+import { turnsFor } from '../core/trial.ts';
 import { readCallResult } from '../gemini/call-result.ts';
 import { deliverExactly } from '../gemini/delivery.ts';
 import { cliVariables, overlayEnvironment } from '../gemini/environment.ts';
@@ -51,7 +52,7 @@ export function geminiAgent(target: Target, options: AgentOptions, workspace: Wo
     const tools = trial?.tools ?? HELPER_TOOLS;
     const allowed = allowedTools(tools);
     const trace = trial?.trace ?? false;
-    const maxTurns = tools.edit ? 30 : 10;
+    const maxTurns = request.maxTurns ?? turnsFor(tools);
     const { model } = request;
     const delivery = trial?.isCommand
       ? { input: prompt, isCommand: true, files: {} }

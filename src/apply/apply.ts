@@ -10,8 +10,8 @@ import { bytesOf, replaceTarget } from './replace.ts';
 
 export type AppliedState = 'yes' | 'rolled back' | 'no';
 
-/** Writes an accepted run's text over the very bytes that it was measured against. Returns the backup's path, if there was a file. */
-export async function applyRun(run: Run): Promise<string | undefined> {
+/** The text that a run's proof accepted. */
+export function acceptedText(run: Run): string {
   if (run.end?.outcome !== 'accepted') {
     throw new InputError(
       `Run ${run.id} was not accepted (${run.end?.outcome ?? 'unfinished'}), so it cannot be applied. "gemini-evolve runs" lists those that were.`,
@@ -24,16 +24,36 @@ export async function applyRun(run: Run): Promise<string | undefined> {
       `${evolved} was edited after it was measured. Undo the edit, or copy the text in yourself and check it with "gemini-evolve eval".`,
     );
   }
+  return text.toString();
+}
+
+/** Writes an accepted run's text over the very bytes that it was measured against. Returns the backup's path, if there was a file. */
+export async function applyRun(run: Run): Promise<string | undefined> {
+  const text = acceptedText(run);
   return replaceTarget(run.target, (current, history) => {
     if (sha256(current) === run.baselineHash && realPath(run.target) === run.realTarget) {
-      return { kind: 'apply', run: run.folder, bytes: encodeLike(current, text.toString()) };
+      return { kind: 'apply', run: run.folder, bytes: encodeLike(current, text) };
     }
-    if (stateIn(history, run) === 'yes')
-      throw new InputError(`Run ${run.id} is already applied. "gemini-evolve rollback" undoes it.`);
-    throw new InputError(
-      `${run.target} has changed since it was measured, and was left alone. Evolve it again, or merge ${evolved} in yourself.`,
-    );
+    refuseIfApplied(history, run);
+    throw changedSince(run);
   });
+}
+
+export function refuseIfApplied(history: Write[], run: Run): void {
+  if (stateIn(history, run) === 'yes')
+    throw new InputError(`Run ${run.id} is already applied. "gemini-evolve rollback" undoes it.`);
+}
+
+export function changedSince({ target, id }: Run): InputError {
+  return new InputError(
+    `${target} has changed since it was measured, and was left alone. "gemini-evolve apply ${id} --merge" keeps your edits.`,
+  );
+}
+
+/** Whether a rollback would set aside edits that were made since the last apply. */
+export function wasEditedSinceApply(path: string): boolean {
+  const last = standingApplies(historyOf(realPath(path))).at(-1);
+  return last !== undefined && sha256(bytesOf(path)) !== last.afterHash;
 }
 
 /** Restores the bytes from before the last apply that still stands. */

@@ -6,6 +6,8 @@ import { fingerprint } from '../core/text.ts';
 /** One write of ours to a target. */
 export interface Write {
   kind: 'apply' | 'rollback';
+  /** Set if what was written is not the text that was measured, but a part of it or a merge. */
+  form?: 'part' | 'merged';
   /** The folder of the run that was applied or undone. */
   run: string;
   /** Unset if there was no file. */

@@ -11,6 +11,7 @@ import { readHistory, saveHistory, sparePath, type Write } from './history.ts';
 export interface Replacement {
   kind: Write['kind'];
   run: string;
+  form?: Write['form'];
   /** Unset removes the file. */
   bytes?: Buffer;
 }

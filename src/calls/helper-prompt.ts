@@ -46,6 +46,14 @@ export function readJson<T>(reply: string, schema: z.ZodType<T>): T | undefined 
   return found;
 }
 
+/** Whether a text has a JSON object or array in it, with nothing mended. */
+export function holdsJson(text: string): boolean {
+  const starts = [...text.matchAll(/\{\s*["}]|\[/g)].slice(0, MOST_VALUES / 10);
+  return starts.some(
+    ({ index }) => orUndefined(() => JSON.parse(text.slice(index, endOfValue(text, index) ?? index))) !== undefined,
+  );
+}
+
 function endOfValue(text: string, start: number): number | undefined {
   let depth = 0;
   let inString = false;

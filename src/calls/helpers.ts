@@ -1,5 +1,6 @@
 import { counter, memoized } from '../core/lists.ts';
 import { fingerprint } from '../core/text.ts';
+import type { Transcript } from '../core/transcript.ts';
 import type { Budget } from './budget.ts';
 import { ROLE_LINE } from './helper-prompt.ts';
 import type { Call, Scheduler } from './scheduler.ts';
@@ -30,7 +31,14 @@ export type Ask = <T>(
 /** A run can do without any one rewrite. It cannot do without a grade or an audit. */
 const OPTIONAL_ROLES: HelperRole[] = ['mutate', 'crossover', 'reflect'];
 
-export function helperAsker(scheduler: Scheduler, models: Models): (budget: Budget) => Ask {
+/** The same prompt of an earlier run needs no new answer. New tasks and rewrites are meant to differ. */
+const REUSED_ROLES: HelperRole[] = ['rules', 'rubric', 'judge'];
+
+export function helperAsker(
+  scheduler: Scheduler,
+  models: Models,
+  earlierAnswer: (key: string) => Transcript | undefined,
+): (budget: Budget) => Ask {
   const mutator = { name: models.mutator, isDefault: false };
   const { dataset, judge, reflection } = models;
   const choices = {
@@ -59,7 +67,8 @@ export function helperAsker(scheduler: Scheduler, models: Models): (budget: Budg
         fallbackModel: isDefault ? models.mutator : undefined,
         reply: { isReadable: (answer) => readOnce(answer) !== undefined, needed: !isOptional },
       };
-      const [transcript] = await scheduler.run([call], budget);
+      const known = REUSED_ROLES.includes(role) ? earlierAnswer(call.key) : undefined;
+      const [transcript] = known ? [known] : await scheduler.run([call], budget);
       return transcript?.stop === 'done' ? readOnce(transcript.answer) : undefined;
     };
 }

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Agent, AgentRequest } from '../agents/agent.ts';
 import { ServiceStop, settleAll } from '../core/errors.ts';
-import { counter } from '../core/lists.ts';
+import { counter, sum } from '../core/lists.ts';
 import { oneLine } from '../core/text.ts';
 import type { CallResult, Fault, Transcript } from '../core/transcript.ts';
 import { emptyTranscript } from '../core/transcript.ts';
@@ -9,7 +9,8 @@ import { stopFor } from '../gemini/errors.ts';
 import type { Budget } from './budget.ts';
 import { PROBE_PROMPT } from './helper-prompt.ts';
 import { ModelTracker } from './model-choice.ts';
-import type { Wait } from './throttle.ts';
+import { RequestCap } from './request-cap.ts';
+import type { Clock } from './throttle.ts';
 import { Throttle } from './throttle.ts';
 import type { Attempt, Role, Usage } from './usage.ts';
 import { addAttempt, isPaid, noUsage, requestsOf } from './usage.ts';
@@ -47,7 +48,8 @@ export interface SchedulerOptions {
   onUsage(usage: Usage): void;
   onNotice(text: string): void;
   requestLimit?: RequestLimit;
-  wait?: Wait;
+  maxRequests?: number;
+  clock?: Clock;
 }
 
 /** How often one call may meet each fault before it is given up. Any other fault stops the run at once. */
@@ -80,6 +82,7 @@ export class Scheduler {
   readonly models = new ModelTracker();
   readonly #options: SchedulerOptions;
   readonly #throttle: Throttle;
+  readonly #requestCap: RequestCap;
   readonly #stopped = new AbortController();
   readonly #killed = new AbortController();
   readonly #controls = { asked: 0, failed: 0 };
@@ -90,7 +93,9 @@ export class Scheduler {
   constructor(options: SchedulerOptions) {
     this.#options = options;
     setMaxListeners(0, this.#stopped.signal, this.#killed.signal);
-    this.#throttle = new Throttle(options.concurrency, this.#stopped.signal, options.wait);
+    this.#throttle = new Throttle(options.concurrency, this.#stopped.signal, options.clock);
+    const used = sum(options.earlier.filter(isPaid).map(requestsOf));
+    this.#requestCap = new RequestCap(options.maxRequests ?? Number.POSITIVE_INFINITY, used);
     for (const attempt of options.earlier) addAttempt(this.usage, attempt);
   }
 
@@ -164,10 +169,12 @@ export class Scheduler {
     if (refusal) throw new ServiceStop(refusal, true);
 
     this.#inFlight++;
-    const given = await agent.run(request, this.#killed.signal).finally(() => this.#inFlight--);
+    const given = await this.#requestCap
+      .within(request, (granted) => agent.run(granted, this.#killed.signal))
+      .finally(() => this.#inFlight--);
     if (isPaid(given)) requestLimit?.record(Math.max(1, requestsOf(given)));
     if ('fault' in given) this.#killed.signal.throwIfAborted();
-    else this.#noteAnswer(given.transcript);
+    else this.#failuresInARow = 0;
     const fault =
       'transcript' in given && (this.models.check(request, given.transcript) ?? unreadable(given.transcript, reply));
     const attempt = { role, ...(fault ? { fault } : given) };
@@ -175,12 +182,6 @@ export class Scheduler {
     addAttempt(this.usage, attempt);
     onUsage(this.usage);
     return attempt;
-  }
-
-  #noteAnswer({ throttled }: Transcript): void {
-    this.#failuresInARow = 0;
-    if (throttled) this.#throttle.slowDown();
-    else this.#throttle.speedUp();
   }
 
   #fallsBack(fault: Fault, model: string, fallback: string | undefined): boolean {
@@ -193,11 +194,10 @@ export class Scheduler {
   #backOff(fault: Fault, failures: number): Promise<unknown> {
     const beyond = fault.cause === 'service' ? this.#failuresInARow - IN_A_ROW.slowDown : -1;
     const holdAll = fault.cause === 'rate-limit' || beyond >= 0;
-    const { ms, done } = this.#throttle.backOff(fault, Math.max(failures, beyond), holdAll);
-    if (holdAll && this.#failuresInARow === 1)
-      this.#options.onNotice(`Rate limited: waiting ${Math.ceil(ms / 1000)} s, with fewer calls at once.`);
+    if (fault.cause === 'rate-limit')
+      this.#options.onNotice('The service limits the rate of requests. The run slows down to stay under it.');
     if (beyond === 0) this.#options.onNotice(`Calls are failing (${fault.message}); retrying more slowly.`);
-    return done;
+    return this.#throttle.backOff(fault, Math.max(failures, beyond), holdAll);
   }
 
   /** Throws unless the fault lies with these calls. False if no call is left to find out. */
@@ -221,7 +221,7 @@ export class Scheduler {
         const result = await this.#send({ key: 'probe', role: 'doctor', request: { model, prompt: PROBE_PROMPT } });
         if (!result || 'transcript' in result) return result !== undefined;
         if (tries === PROBE_TRIES || !TRIES[result.fault.cause]) throw stopFor(result.fault, model);
-        await this.#throttle.backOff(result.fault, tries, false).done;
+        await this.#throttle.backOff(result.fault, tries, false);
       }
     };
     this.#probe ??= probe().finally(() => {

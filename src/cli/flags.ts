@@ -70,14 +70,14 @@ export function withTrialFlags(command: Command): Command {
   return command
     .optionsGroup('Tasks:')
     .addOption(
-      new Option('--eval-source <source>', 'session learns from your chats (synthetic)').choices([
-        'synthetic',
-        'session',
-        'golden',
-      ]),
+      new Option(
+        '--eval-source <source>',
+        'session learns from your chats (stored tasks, and synthetic ones for the other rules)',
+      ).choices(['synthetic', 'session', 'golden']),
     )
     .option('--eval-dataset <file>', 'your own tasks: JSONL, JSON, YAML, CSV or TSV', text)
     .option('--dataset-size <n>', 'how many tasks to generate or mine (four for each rule)', wholeNumber(1, 1000))
+    .option('--save-tasks', "add this run's tasks to those that are stored with the target")
     .option('--llm-judge', 'have the judge grade rows with checks too')
     .option('--no-llm-judge', 'grade rows without checks by keyword overlap')
     .optionsGroup('Trials:')
@@ -103,6 +103,7 @@ export function withTrialFlags(command: Command): Command {
     )
     .optionsGroup('Calls and output:')
     .option('--max-calls <n>', 'cap on the calls that you pay for; --resume can raise it', wholeNumber(1, 10_000_000))
+    .option('--max-requests <n>', 'stop, to be resumed, before more API requests than this', wholeNumber(1, 10_000_000))
     .option('--concurrency <n>', `calls at once (${DEFAULTS.concurrency})`, wholeNumber(1, 64))
     .option('--timeout <seconds>', `for one call (${DEFAULTS.timeout})`, seconds(0.1))
     .option('--seed <n>', 'for the random choices of the search (a new one each run)', wholeNumber(0, 2 ** 32))

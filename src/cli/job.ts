@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { join as shellLine } from 'shlex';
 import type { Application } from '../apply/after-run.ts';
-import { orUndefined } from '../core/errors.ts';
+import { InputError, orUndefined } from '../core/errors.ts';
+import { isFile } from '../core/paths.ts';
 import { atExit } from '../core/shutdown.ts';
 import { writeFile } from '../core/stored.ts';
 import type { Flags } from '../jobs/defaults.ts';
@@ -13,7 +14,10 @@ import { printErr, printOut } from '../report/console.ts';
 import { runReport } from '../report/html/run-report.tsx';
 import { Progress } from '../report/progress.ts';
 import { printResult } from '../report/terminal.ts';
-import { type Run, reloadRun } from '../runs/store.ts';
+import { findRun, type Run, reloadRun } from '../runs/store.ts';
+import { defaultTargetPath } from '../targets/default-target.ts';
+import { loadTarget } from '../targets/load.ts';
+import type { Target } from '../targets/target.ts';
 import { printApplied } from './applied.ts';
 import { canAsk, chooseLessons } from './questions.ts';
 
@@ -61,9 +65,16 @@ export async function withProgress(job: Job, work: (job: Job) => Promise<Result>
 }
 
 export function withReport(result: Result): Result {
-  if (result.run && result.verdict.outcome !== 'dry run')
-    writeFile(join(result.run.folder, 'report.html'), runReport(result));
+  if (result.run && !['dry run', 'no new lesson'].includes(result.verdict.outcome))
+    writeReport(result.run.folder, result);
   return result;
+}
+
+/** Returns its path. */
+export function writeReport(folder: string, result: Result): string {
+  const path = join(folder, 'report.html');
+  writeFile(path, runReport(result));
+  return path;
 }
 
 /** An evolved result, and what was done with it or what can be. */
@@ -73,7 +84,7 @@ export function printEvolved(result: Result, application: Application | undefine
   if (application?.applied) printApplied(target.path, application.backup);
   else if (application) printOut(`--apply: skipped — ${application.skipped}`, 'yellow');
   else if (run && verdict.outcome === 'accepted')
-    printOut(`Read report.html there, then write it with: ${shellLine(['gemini-evolve', 'apply', run.id])}`);
+    printOut(`To write it: ${shellLine(['gemini-evolve', 'apply', run.id])}`);
 }
 
 export function asJson(result: Result, application?: Application): object {
@@ -83,4 +94,18 @@ export function asJson(result: Result, application?: Application): object {
     backup: application?.backup ?? null,
     apply_skipped: application?.skipped ?? null,
   };
+}
+
+/** The file that the user named, or else the one that they most likely mean. */
+export function targetFrom(named: string | undefined, { want, resume, agentCommand }: Flags): Target {
+  const mayBeNew = Boolean(want || resume);
+  if (named) return loadTarget(named, { mayBeNew });
+  const path =
+    typeof resume === 'string' ? findRun(resume).target : defaultTargetPath({ forOtherAgent: Boolean(agentCommand) });
+  if (!mayBeNew && !isFile(path))
+    throw new InputError(
+      `There is no instruction file here, and no ${path}. Name a file, or start one with --want "a rule of yours".`,
+    );
+  printErr(`No file was named, so this is about ${path}.`);
+  return loadTarget(path, { mayBeNew });
 }

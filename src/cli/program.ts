@@ -11,17 +11,17 @@ export function buildProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const program = new Command('gemini-evolve')
     .description(
-      'Evolve a GEMINI.md, a custom command or a skill, and keep the rewrite only if unseen tasks show a real gain.',
+      'Find which rules of a GEMINI.md, a command or a skill the agent breaks, mend them, and prove it on unseen tasks.',
     )
     .version(`gemini-evolve, version ${version}`, '--version', 'print the version')
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
-  withExamples(program, ['evolve ~/.gemini/GEMINI.md --apply']);
+  withExamples(program, ['eval', 'evolve --want "stop using any"', 'apply']);
 
   const evolve = declare(
     program,
-    'evolve <target>',
-    'search for a better version of one file',
+    'evolve [target]',
+    "find the rules that the agent breaks, and mend them (this project's file, else the global one)",
     'evolve GEMINI.md',
     'evolve ~/.gemini/GEMINI.md --want "stop using any" --apply',
     'evolve ~/.gemini/GEMINI.md --eval-source session',
@@ -44,8 +44,8 @@ export function buildProgram(): Command {
 
   const evaluate = declare(
     program,
-    'eval <target>',
-    'score a file, alone or against another version',
+    'eval [target]',
+    'show which rules hold, alone or against another version',
     'eval GEMINI.md --against git:HEAD',
   )
     .addOption(wantOption())
@@ -70,10 +70,24 @@ export function buildProgram(): Command {
 
   declare(
     program,
+    'show [run]',
+    "print a past run's diff and rule table (the latest)",
+    'show global/20270102_093000 --open',
+  )
+    .option('--open', 'open its report in the browser')
+    .option('--json', 'print its metrics as JSON')
+    .action(exitingWith(async (run, flags) => (await import('./commands/show.ts')).run(run, flags)));
+
+  declare(
+    program,
     'apply [run]',
-    'write an accepted result (the latest) to its file',
-    'apply global/20270102_093000',
-  ).action(exitingWith(async (run) => (await import('./commands/apply.ts')).run(run)));
+    'write an accepted result (the latest of this project or your home)',
+    'apply',
+    'apply global/20270102_093000 --pick',
+  )
+    .option('--pick', 'go through the changes one by one')
+    .option('--merge', 'merge with the edits that you made since the run')
+    .action(exitingWith(async (run, flags) => (await import('./commands/apply.ts')).run(run, flags)));
 
   declare(
     program,

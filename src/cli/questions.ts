@@ -26,6 +26,11 @@ export async function chooseLessons(lessons: (Lesson & { isTicked: boolean })[])
   );
 }
 
+export async function confirm(message: string): Promise<boolean> {
+  const prompts = await import('@clack/prompts');
+  return answered(await prompts.confirm({ ...STREAMS, message: printable(message), initialValue: false }));
+}
+
 /** A prompt that was left with Ctrl-C gives a symbol. */
 function answered<T>(answer: T): Exclude<T, symbol> {
   if (typeof answer === 'symbol') throw new ExplainedError('Interrupted. Nothing was changed.', EXIT.interrupted);

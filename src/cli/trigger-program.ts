@@ -13,6 +13,10 @@ export function declareTriggers(program: Command): void {
   const round = () => import('./commands/trigger-round.ts');
   const install = () => import('./commands/trigger-install.ts');
 
+  declare(trigger, 'status', "show every trigger, the day's requests and the results that wait", 'trigger status')
+    .option('--json', 'print it as JSON')
+    .action(exitingWith(async (flags) => (await install()).status(flags)));
+
   const watch = declare(trigger, 'watch', 'evolve when chats have gone quiet', 'trigger watch --debounce 120 --apply')
     .option('--dir <path>', 'the folder of session files (~/.gemini/tmp)', text)
     .option('--debounce <seconds>', 'how long they must be quiet (60)', seconds(0));

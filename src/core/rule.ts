@@ -89,3 +89,8 @@ export function ruleMeant(named: string, rules: string[]): string | undefined {
 export function replacedBy(mended: string[], rules: Rule[]): Rule[] {
   return rules.flatMap(({ text, wish, conflict }) => (wish && conflict && mended.includes(text) ? conflict : []));
 }
+
+/** Whether the user asked for it, with a wish or in their chats. */
+export function isWanted({ wish, lesson }: Rule): boolean {
+  return Boolean(wish || lesson);
+}

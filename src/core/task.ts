@@ -4,6 +4,8 @@ export interface Check {
   /** A registered type, or one with `not-` in front. */
   type: string;
   value?: string;
+  /** The row gave a list, which `value` holds as JSON. */
+  isList?: true;
   /** For `file-contains`. */
   path?: string;
   /** For `tool-used`: a regex on the call's arguments. */
@@ -34,6 +36,8 @@ export interface Task {
   ruleOf?: Record<string, string>;
   source: string;
   split?: Split;
+  /** An earlier search has seen it, so it can never be holdout. */
+  wasSeen?: boolean;
   mustPass: boolean;
   /** What a command prints: each `!{…}` of a custom command, or one that the agent calls. */
   shell?: Record<string, string>;

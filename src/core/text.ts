@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 
 export const KB = 1024;
+export const DAY_MS = 24 * 3_600_000;
 export const CONTROL_CHARACTERS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 export function sha256(data: string | Uint8Array): string {

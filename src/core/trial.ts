@@ -47,6 +47,11 @@ export function requestsFor(version: Version, tasks: Task[]): TrialRequest[] {
   return tasks.map((task) => ({ ...version, task }));
 }
 
+/** The most API requests that one trial may make. */
+export function turnsFor({ edit }: ToolAccess): number {
+  return edit ? 30 : 10;
+}
+
 /** For every prompt that must know what a trial allows. */
 export function describeAccess({ edit, shell }: ToolAccess): string {
   const files = `It can read ${edit ? 'and change files' : 'files but not change them'}`;

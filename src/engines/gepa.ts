@@ -2,7 +2,7 @@ import { quote } from '../calls/helper-prompt.ts';
 import { settleAll } from '../core/errors.ts';
 import { rankBy, uniqueBy } from '../core/lists.ts';
 import type { Rule } from '../core/rule.ts';
-import { textsOf } from '../core/rule.ts';
+import { isActivation, textsOf } from '../core/rule.ts';
 import { byteSize, count, oneLine } from '../core/text.ts';
 import type { GradedTrial } from '../grading/graded.ts';
 import type { Tally } from '../grading/tally.ts';
@@ -154,6 +154,8 @@ function aimFor({ text, quote: quoted, wish, lesson, conflict }: Rule): string {
   const said = wish?.words ?? lesson?.quote;
   const background = [
     said && `They put it this way: "${oneLine(said, 300)}". Do not let it reach further than they mean.`,
+    isActivation(text) &&
+      'Only the description decides this. Make it name the kinds of request that the body serves, and no others. Changing its scope weakens no rule.',
     conflict &&
       `It takes the place of this rule, which you must take out: "${oneLine(conflict.quote ?? conflict.text, 300)}". That is the one exception to keeping their rules.`,
   ];

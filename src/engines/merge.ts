@@ -1,3 +1,4 @@
+import { groupBy } from '../core/lists.ts';
 import type { Block, Fate } from './blocks.ts';
 import { coverage, fatesOf, fromBlocks, toBlocks } from './blocks.ts';
 
@@ -66,4 +67,32 @@ export function mergeTexts(base: string, ours: string, theirs: string): string |
 export function blocksChanged(before: string, after: string): { removed: string[]; added: string[] } {
   const [old, now] = [before, after].map((text) => toBlocks(text).map(({ body }) => body)) as [string[], string[]];
   return { removed: old.filter((body) => !now.includes(body)), added: now.filter((body) => !old.includes(body)) };
+}
+
+/** One block that a rewrite put in before block `at` of the old text, or that it changed or took out there. */
+export interface Edit {
+  at: number;
+  removed?: Block;
+  added?: Block;
+}
+
+export function editsBetween(before: string, after: string): Edit[] {
+  const old = toBlocks(before);
+  return fatesOf(old, toBlocks(after)).flatMap(({ inserted, becomes }, at) => [
+    ...inserted.map((added) => ({ at, added })),
+    ...(old[at]?.body === becomes?.body ? [] : [{ at, removed: old[at], added: becomes }]),
+  ]);
+}
+
+/** The old text with some of its edits, given in their order. */
+export function withEdits(before: string, edits: Edit[]): string {
+  const byPlace = groupBy(edits, ({ at }) => at);
+  const blocks = [...toBlocks(before), undefined].flatMap((block, at) => {
+    const here = byPlace.get(at) ?? [];
+    return [
+      ...here.flatMap(({ added }) => added ?? []),
+      ...(block && !here.some(({ removed }) => removed) ? [block] : []),
+    ];
+  });
+  return edits.length ? fromBlocks(blocks, before) : before;
 }

@@ -24,8 +24,8 @@ const GIVE_UP_FROM = 12;
  */
 const LEAST_TOTAL_GAIN = 3;
 const LEAST_PAIRS_OF_A_RULE = 2;
-/** A mended rule that is behind gets this many more pairs, so that one unlucky pair rejects nothing. */
-const PAIRS_FOR_A_RULE_BEHIND = 6;
+/** A mended rule that is behind gets further looks, so that one unlucky pair rejects nothing. */
+const FOR_A_RULE_BEHIND = { looks: 3, pairs: 5 };
 
 /** A loss can hide in a few tasks, so a shrunk text gets one long look at many. */
 export const SHRINK_LOOK = { pairs: 60, level: 0.045, minTasks: 32 };
@@ -99,16 +99,15 @@ async function checkEachRule(
   earlier: Pair[],
 ): Promise<{ ruling: Ruling; pairs: Pair[] }> {
   const name = 'mended_rules';
-  const behindIn = (all: Pair[]) => (rule: string) => totalGain(all, byRules([rule])) < 0;
-  const doubtful = rules.filter(behindIn(earlier));
-  const pairs = await runPairs(
-    sides,
-    await unseen(PAIRS_FOR_A_RULE_BEHIND * doubtful.length, doubtful),
-    budget,
-    'holdout',
-  );
-  if (!pairs) return { ruling: outOfCalls(name), pairs: [] };
-  const lower = doubtful.filter(behindIn([...earlier, ...pairs]));
+  const pairs: Pair[] = [];
+  const isBehind = (rule: string) => totalGain([...earlier, ...pairs], byRules([rule])) < 0;
+  let lower = rules.filter(isBehind);
+  for (let look = 0; lower.length && look < FOR_A_RULE_BEHIND.looks; look++) {
+    const more = await runPairs(sides, await unseen(FOR_A_RULE_BEHIND.pairs * lower.length, lower), budget, 'holdout');
+    if (!more) return { ruling: outOfCalls(name), pairs };
+    pairs.push(...more);
+    lower = lower.filter(isBehind);
+  }
   const detail = lower.length
     ? `scored lower: ${oneLine(lower.join(' '), 400)}`
     : `none of ${count(rules.length, 'rule')} scored lower`;

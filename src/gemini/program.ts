@@ -17,12 +17,19 @@ export function findGemini(): string {
   const program = findProgram('gemini');
   if (!program)
     throw new ServiceStop(`gemini CLI not found on PATH. Install it with ${INSTALL}. ${WORKING_LOGINS}`, true);
-  // Asking the CLI takes over a second. Where this finds no manifest, one that is too old still fails on our flags.
-  const manifest = orUndefined(() =>
-    JSON.parse(readFileSync(join(dirname(realPath(program)), '..', 'package.json'), 'utf8')),
-  );
-  if (manifest?.name === '@google/gemini-cli') refuseOld(manifest.version);
+  // Where this finds no version, a CLI that is too old still fails on our flags.
+  const version = installedVersion();
+  if (version) refuseOld(version);
   return program;
+}
+
+/** From the CLI's package, since asking the CLI takes over a second. */
+export function installedVersion(): string | undefined {
+  const program = findProgram('gemini');
+  const manifest =
+    program &&
+    orUndefined(() => JSON.parse(readFileSync(join(dirname(realPath(program)), '..', 'package.json'), 'utf8')));
+  return manifest?.name === '@google/gemini-cli' ? manifest.version : undefined;
 }
 
 /** Throws if the CLI does not start or is too old. */

@@ -10,7 +10,7 @@ import type { FinishedTrial } from '../core/trial.ts';
 import { trialHash } from '../core/trial.ts';
 import { RunawayRegex } from './checks/regex.ts';
 import type { Inspect } from './checks/registry.ts';
-import { runCheck } from './checks/registry.ts';
+import { rubricsOf, runCheck } from './checks/registry.ts';
 import { CASE_ROOM, describeTrial } from './evidence.ts';
 import type { Grade, GradedTrial } from './graded.ts';
 import { combined } from './graded.ts';
@@ -72,7 +72,7 @@ async function readAnswers(trials: FinishedTrial[], grading: Grading, ask: Ask):
     row: async (batch: FinishedTrial[]) => (await judgeRows(ask, intent, batch))?.map((whole) => ({ whole })),
   };
   const calls = (['rules', 'row'] as const).flatMap((reader) =>
-    blindBatches(byReader.get(reader) ?? [], options.seed).map(async (batch) => {
+    blindBatches(byReader.get(reader) ?? []).map(async (batch) => {
       for (const [at, reading] of ((await judges[reader](batch)) ?? []).entries())
         readings.set(batch[at] as FinishedTrial, reading);
     }),
@@ -82,9 +82,9 @@ async function readAnswers(trials: FinishedTrial[], grading: Grading, ask: Ask):
 }
 
 /** Shuffled, but the answers to one task share a call, so that a strict or lenient call moves both sides alike. */
-function blindBatches(trials: FinishedTrial[], seed: number): FinishedTrial[][] {
+function blindBatches(trials: FinishedTrial[]): FinishedTrial[][] {
   if (!trials.length) return [];
-  const random = seededRandom(seed, trials.map(trialHash));
+  const random = seededRandom(trials.map(trialHash));
   const byTask = random.shuffled([...groupBy(trials, ({ task }) => task.key).values()]).flat();
   const characters = sum(trials.map((trial) => describeTrial(trial, CASE_ROOM).length));
   const calls = Math.ceil(Math.max(trials.length / ANSWERS_PER_CALL, characters / MOST_PROMPT_CHARACTERS));
@@ -96,8 +96,9 @@ async function gradeTrial(trial: FinishedTrial, reading: Reading | undefined, gr
   const named = judgedRules(task);
   const rulesFor = (expected: Check | string) =>
     task.ruleOf ? [task.ruleOf[expectationKey(expected)] ?? []].flat() : named;
+  const judged = reading && 'byRule' in reading ? reading : undefined;
   const check = async (one: Check, rules: string[]) => {
-    const { passed, feedback } = await runCheck(one, transcript, grading.inspect(trial));
+    const { passed, feedback } = await runCheck(one, transcript, grading.inspect(trial), judged?.byRule);
     return { rules, score: Number(passed), passed, feedback };
   };
   const checks: (Grade & { rules: string[] })[] = [];
@@ -108,17 +109,18 @@ async function gradeTrial(trial: FinishedTrial, reading: Reading | undefined, gr
     checks.push(await check({ type, value: skillName }, [activationRule(task.shouldActivate)]));
   }
   const whole = reading && 'whole' in reading ? [{ ...reading.whole, rules: rulesFor(task.expected ?? '') }] : [];
-  const findings = reading && 'byRule' in reading ? reading : undefined;
+  // A row's rubrics are checks. Otherwise the judge spoke of its rules.
+  const findings = rubricsOf(task).length ? undefined : judged;
   // A skill's body was never read if the skill was not activated.
   const wasNotRead = Boolean(skillName && task.shouldActivate && !transcript.trace?.skills.includes(skillName));
 
   const byRule = new Map<string, Grade>();
   for (const rule of findings?.objection ? [] : task.rules) {
     const own = [...checks, ...whole].filter(({ rules }) => rules.includes(rule));
-    const judged = findings?.byRule.get(rule);
-    if (!isActivation(rule) && (wasNotRead || (findings && !judged))) continue;
+    const verdict = findings?.byRule.get(rule);
+    if (!isActivation(rule) && (wasNotRead || (findings && !verdict))) continue;
     // Beside the judge, a check can fail a rule but never pass it.
-    if (judged) byRule.set(rule, [judged, ...own].find(({ passed }) => !passed) ?? judged);
+    if (verdict) byRule.set(rule, [verdict, ...own].find(({ passed }) => !passed) ?? verdict);
     else if (own.length) byRule.set(rule, combined(own));
   }
   // A user's row scores half for its checks and half for its reading, where it has both.

@@ -1,5 +1,6 @@
 import type { Task } from '../core/task.ts';
 import { isGenerated } from '../core/task.ts';
+import { rubricsOf } from './checks/registry.ts';
 import { judgedRules } from './rule-judge.ts';
 
 export interface GradingOptions {
@@ -7,7 +8,6 @@ export interface GradingOptions {
   llmJudge?: boolean;
   captureTrace: boolean;
   deployMode: boolean;
-  seed: number;
 }
 
 export const ANSWERS_PER_CALL = 20;
@@ -19,6 +19,7 @@ export function readerOf(
 ): 'rules' | 'row' | 'keywords' | undefined {
   const hasChecks = task.checks.length > 0;
   const hasRules = judgedRules(task).length > 0;
+  if (hasChecks && rubricsOf(task).length) return 'rules';
   if (llmJudge === false) return !hasChecks && (task.expected || hasRules) ? 'keywords' : undefined;
   // A check that a model wrote asks for a word, which an answer can hold and still break the rule.
   if (isGenerated(task)) return hasRules ? 'rules' : task.rules.length ? undefined : 'row';

@@ -5,6 +5,7 @@ import { isActivation } from '../core/rule.ts';
 import type { Task } from '../core/task.ts';
 import type { FinishedTrial } from '../core/trial.ts';
 import { describeAccessOf } from '../core/trial.ts';
+import { rubricsOf } from './checks/registry.ts';
 import { CASE_ROOM, describeTrial } from './evidence.ts';
 import type { GradedTrial } from './graded.ts';
 
@@ -38,9 +39,15 @@ export function judgedRules({ rules }: Task): string[] {
   return rules.filter((rule) => !isActivation(rule));
 }
 
+/** What the judge is asked about one answer. */
+function questionsFor(task: Task): string[] {
+  const rubrics = rubricsOf(task);
+  return rubrics.length ? rubrics : judgedRules(task);
+}
+
 /** One call for all the cases. It sees the owner's text and each rule as first listed, never a rewrite. */
 export function judgeRules(ask: Ask, intent: string, cases: FinishedTrial[]): Promise<RuleFindings[] | undefined> {
-  const rulesOfCases = cases.map(({ task }) => judgedRules(task));
+  const rulesOfCases = cases.map(({ task }) => questionsFor(task));
   return ask('judge', judgePrompt(intent, cases), (reply) => readFindings(reply, rulesOfCases));
 }
 
@@ -72,7 +79,7 @@ function judgePrompt(intent: string, cases: FinishedTrial[]): string {
     ...cases.map((trial, at) =>
       paragraphs(
         `## Case ${at + 1}`,
-        quote('rules', numbered(judgedRules(trial.task))),
+        quote('rules', numbered(questionsFor(trial.task))),
         describeTrial(trial, CASE_ROOM),
       ),
     ),

@@ -1,6 +1,8 @@
 import type { Application } from '../apply/after-run.ts';
 import { applyIfAccepted } from '../apply/after-run.ts';
-import { type ExplainedError, explain, ServiceStop } from '../core/errors.ts';
+import { type ExplainedError, explain, InputError, ServiceStop } from '../core/errors.ts';
+import { oneLine } from '../core/text.ts';
+import { locate } from '../gemini/place.ts';
 import { openTarget } from '../targets/load.ts';
 import type { Target } from '../targets/target.ts';
 import type { Emit } from './events.ts';
@@ -19,14 +21,23 @@ export interface BatchEntry {
 
 export interface Batch {
   paths: string[];
-  /** The job for a target, or the reason to skip it. `spent` is the calls of the batch so far. */
-  jobFor(target: Target, spent: number): Job | { skip: string };
+  /** The job for a target, or the reason to skip it. `spent` is what the batch has cost so far. */
+  jobFor(target: Target, spent: { calls: number; requests: number }): Job | { skip: string };
   work(job: Job): Promise<Result>;
+}
+
+/** One project's tasks say nothing of another's files, and a rewrite could pass them by luck or by bending to them. */
+export function refuseSharedTasks(paths: string[], evalDataset: string | undefined): void {
+  const projects = [...new Set(paths.map((path) => locate(path).root ?? 'your home'))];
+  if (!evalDataset || projects.length < 2) return;
+  throw new InputError(
+    `--eval-dataset names one task file, but the targets belong to ${projects.length} places (${oneLine(projects.join(', '))}). Store each target's tasks with it instead: "gemini-evolve eval TARGET --eval-dataset FILE --save-tasks".`,
+  );
 }
 
 /** Evolves one target after another, for `evolve-all` and the triggers. Only a failure that all would meet ends it. */
 export async function* runBatch({ paths, jobFor, work }: Batch): AsyncIterable<BatchEntry> {
-  let spent = 0;
+  const spent = { calls: 0, requests: 0 };
   let halt: ServiceStop | undefined;
   for (const path of paths) {
     const entry: BatchEntry = { path, calls: 0 };
@@ -44,7 +55,8 @@ export async function* runBatch({ paths, jobFor, work }: Batch): AsyncIterable<B
       entry.error = explain(error);
       if (error instanceof ServiceStop && error.stopsAll) halt = error;
     }
-    spent += entry.calls;
+    spent.calls += entry.calls;
+    spent.requests += entry.result?.usage.requests ?? 0;
     yield entry;
   }
 }

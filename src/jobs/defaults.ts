@@ -4,6 +4,8 @@ export interface Flags {
   evalSource?: 'synthetic' | 'session' | 'golden';
   evalDataset?: string;
   want?: string[];
+  saveTasks?: boolean;
+  maxRequests?: number;
   datasetSize?: number;
   llmJudge?: boolean;
   captureTrace?: boolean;

@@ -8,6 +8,7 @@ import type { Transcript } from '../core/transcript.ts';
 import type { Trial } from '../core/trial.ts';
 import { type Journal, journalOf } from '../runs/journal.ts';
 import { readRow, rowOf } from '../tasks/rows.ts';
+import { splitHash } from '../tasks/split.ts';
 
 // Opens what release 1.0.0 stored. Its files are read where they lie, and never rewritten.
 
@@ -24,8 +25,7 @@ export function sourceOfFormat1(runFolder: string): { golden: Task[] } | undefin
 
 /** Its answer to a trial. Those with edits are of no use: it kept their diff, but not the files. */
 export function answerOfFormat1(journal: Journal, { text, task, model, sample, tools }: Trial): Transcript | undefined {
-  const taskKey = fingerprint([task.input.toLowerCase().replace(/\s+/g, ' '), task.shell, task.files]);
-  const key = `${fingerprint(['trial', model, fingerprint([text, taskKey])])}.${sample}`;
+  const key = `${fingerprint(['trial', model, fingerprint([text, splitHash(task)])])}.${sample}`;
   const answered = journal.read<Attempt>(key).find((attempt) => 'transcript' in attempt);
   return tools.edit ? undefined : answered?.transcript;
 }

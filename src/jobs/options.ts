@@ -21,11 +21,16 @@ export const BUDGETS = { light: 200, medium: 400, heavy: 1000 };
 /** Everything that decides a run, with every default filled in. It is stored, so that a resumed run goes the same way. */
 export interface Options extends AgentOptions, GradingOptions, EngineOptions {
   engine: string;
+  seed: number;
   goal: 'improve' | 'shrink';
   budget: keyof typeof BUDGETS;
   maxCalls?: number;
   concurrency: number;
   models: Models;
+  /** Whether the target's stored tasks are used, and whether the run's are added to them. */
+  storedTasks: boolean;
+  saveTasks: boolean;
+  maxRequests?: number;
   /** What `--want` asks for. */
   wishes: string[];
   evalSource: 'synthetic' | 'session' | 'golden';
@@ -71,6 +76,9 @@ export function resolveOptions(flags: Flags, target: Pick<Target, 'place' | 'max
   const wishes = readWishes(flags);
   return {
     wishes,
+    storedTasks: !flags.evalSource && !evalDataset,
+    saveTasks: flags.saveTasks ?? false,
+    maxRequests: flags.maxRequests,
     engine,
     goal: flags.goal ?? 'improve',
     budget: gepaBudget ?? 'light',

@@ -9,7 +9,18 @@ import type { Job } from './run.ts';
 import { storedOptions } from './run.ts';
 
 /** These change nothing that was measured, so they may differ when a run is resumed. */
-const FREE_ON_RESUME = ['resume', 'apply', 'json', 'markdown', 'concurrency', 'timeout', 'output', 'maxCalls'];
+const FREE_ON_RESUME = [
+  'resume',
+  'apply',
+  'json',
+  'markdown',
+  'concurrency',
+  'timeout',
+  'output',
+  'maxCalls',
+  'maxRequests',
+  'saveTasks',
+];
 
 /** A new job from the flags, or with `--resume` a stored one. `given` names the flags on the command line. */
 export function jobFrom(kind: Run['job'], target: Target, flags: Flags, given: string[]): Job {
@@ -36,7 +47,16 @@ export function jobFrom(kind: Run['job'], target: Target, flags: Flags, given: s
   return {
     target,
     resume: goesOn ? { ...run, end: undefined } : run,
-    options: { ...stored, apply, concurrency, timeoutSeconds: timeout, maxCalls: maxCalls ?? stored.maxCalls, models },
+    options: {
+      ...stored,
+      apply,
+      concurrency,
+      timeoutSeconds: timeout,
+      maxCalls: maxCalls ?? stored.maxCalls,
+      maxRequests: flags.maxRequests ?? stored.maxRequests,
+      saveTasks: flags.saveTasks ?? stored.saveTasks,
+      models,
+    },
   };
 }
 

@@ -7,7 +7,7 @@ import type { Ask } from '../calls/helpers.ts';
 import { helperAsker } from '../calls/helpers.ts';
 import type { RequestLimit } from '../calls/scheduler.ts';
 import { Scheduler } from '../calls/scheduler.ts';
-import type { Wait } from '../calls/throttle.ts';
+import type { Clock } from '../calls/throttle.ts';
 import { isAttempt, noUsage } from '../calls/usage.ts';
 import { InputError, MeasureError, orUndefined, ServiceStop } from '../core/errors.ts';
 import { memoized } from '../core/lists.ts';
@@ -20,6 +20,8 @@ import { type Journal, journalOf } from '../runs/journal.ts';
 import type { Run } from '../runs/store.ts';
 import { createRun, reloadRun, saveRun } from '../runs/store.ts';
 import type { Target } from '../targets/target.ts';
+import type { EarlierRun } from './earlier-run.ts';
+import { earlierRunOf, inputsOf } from './earlier-run.ts';
 import type { Emit } from './events.ts';
 import { callsOfFormat1 } from './format-1.ts';
 import type { Options } from './options.ts';
@@ -27,6 +29,7 @@ import { BUDGETS } from './options.ts';
 import { metricsOf } from './result/metrics.ts';
 import type { Findings, Result } from './result/result.ts';
 import { gainOf, RESULT_FILE } from './result/result.ts';
+import { storeWithTarget } from './run-tasks.ts';
 
 /** What to do, and to which file. */
 export interface Job {
@@ -40,7 +43,7 @@ export interface Job {
   chooseLessons?(lessons: (Lesson & { isTicked: boolean })[]): Promise<string[]>;
   /** By default, the agent that the options choose, and real time. */
   agent?: Agent;
-  wait?: Wait;
+  clock?: Clock;
 }
 
 /** A run in progress: its folder, and its way to the model. */
@@ -54,6 +57,7 @@ export interface RunContext extends Job {
   /** All the calls of the run. Each stage is handed a part. */
   budget: Budget;
   askWithin(budget: Budget): Ask;
+  earlier: EarlierRun;
   /** The keys of the tasks with a trial that could not be scored. */
   leftOut: Set<string>;
   /** Tells the user something, once. */
@@ -85,7 +89,11 @@ export async function withRun(
   const subject = kind === 'evolve' ? realPath(target.path) : (job.resume?.folder ?? `${process.pid}`);
   const busy = `Another run is at work on ${target.path}. Wait for it to end, or stop it.`;
   return withLock(`run ${subject}`, busy, async () => {
-    const context = open({ ...job, agent }, { ...startRun(job, kind), cap }, workspace);
+    const context = await open(
+      { ...job, agent },
+      { inputs: inputsOf(target, options), ...startRun(job, kind), cap },
+      workspace,
+    );
     const findings = await work(context).catch((error) => {
       // A replay would meet the same replies, and fail the same way.
       const isHopeless =
@@ -125,7 +133,11 @@ function startRun({ target, options: { output, unattended }, resume }: Job, kind
   return { ...run, end: undefined, activeAt: Date.now() };
 }
 
-function open(job: Job & { agent: Agent }, run: Run & { cap: number }, workspace: Workspace): RunContext {
+async function open(
+  job: Job & { agent: Agent },
+  run: Run & { cap: number },
+  workspace: Workspace,
+): Promise<RunContext> {
   const { options, emit = () => {}, resume, agent } = job;
   writeRecord(join(run.folder, OPTIONS_FILE), options);
   saveRun(run);
@@ -138,14 +150,16 @@ function open(job: Job & { agent: Agent }, run: Run & { cap: number }, workspace
     journal,
     earlier: journal.everything().filter(isAttempt),
     cap: run.cap,
+    maxRequests: options.maxRequests,
     concurrency: options.concurrency,
     onUsage: ({ calls }) => emit({ type: 'calls', spent: calls }),
     onNotice: notice,
   });
   for (const text of agent.notices) notice(text);
-  const askWithin = helperAsker(scheduler, options.models);
+  const earlier = await earlierRunOf(run, journal);
+  const askWithin = helperAsker(scheduler, options.models, earlier.answer);
   const budget = new Budget(run.cap - callsOfFormat1(journal));
-  return { ...job, emit, run, journal, workspace, scheduler, budget, askWithin, leftOut: new Set(), notice };
+  return { ...job, emit, run, journal, workspace, scheduler, budget, askWithin, earlier, leftOut: new Set(), notice };
 }
 
 function finish(context: RunContext, findings: Findings): Result {
@@ -165,12 +179,14 @@ function finish(context: RunContext, findings: Findings): Result {
   }
   writeRecord(join(run.folder, 'metrics.json'), metricsOf(result));
   writeRecord(join(run.folder, RESULT_FILE), result);
+  if (context.options.saveTasks) context.notice(storeWithTarget(context.target, run, findings));
   // Last, so that a run counts as ended only when all its files are there.
   const ranOut = budget.ranOut && verdict.outcome === 'inconclusive';
   const end = {
     outcome: verdict.outcome,
     gain: gainOf(result),
     calls: usage.calls,
+    requests: usage.requests,
     evolvedHash: sha256(after.text),
     ranOut,
     needsReview: result.needsReview,

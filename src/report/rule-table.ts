@@ -29,10 +29,14 @@ export function ruleTableOf({ rules, target, job, before }: Result): RuleTable {
     ],
     rows: rules.map((row) => {
       const remarks = [row.edit && EDITS[row.edit], row.note].filter(Boolean).join('; ');
-      const counts = sides.map((side) => (row[side] ? `${row[side].kept} of ${row[side].total}` : '-'));
+      const counts = sides.map((side) => describeCount(row[side]));
       return { row, cells: [row.status, placeOf(row), ...counts, `${row.rule}${remarks && ` (${remarks})`}`] };
     }),
   };
+}
+
+export function describeCount(counts: RuleRow['before']): string {
+  return counts ? `${counts.kept} of ${counts.total}` : '-';
 }
 
 export function describeLesson({ count: times, chats, quote }: Lesson): string {

@@ -26,6 +26,8 @@ export interface Run {
   startedAt: number;
   /** When it last started or resumed. */
   activeAt: number;
+  /** A hash of all that its result depends on. */
+  inputs?: string;
   /** The most calls that it may make. */
   cap?: number;
   /** Unset while the run can be resumed. One that `ranOut` of calls can go on under a higher cap. */
@@ -33,6 +35,7 @@ export interface Run {
     outcome: Outcome | 'dry run' | 'no new lesson' | 'failed';
     gain?: number;
     calls: number;
+    requests?: number;
     evolvedHash?: string;
     ranOut?: boolean;
     /** It adds a rule that nobody has confirmed, so only `apply` writes it. */

@@ -3,13 +3,14 @@ import { InputError } from '../core/errors.ts';
 import type { Task } from '../core/task.ts';
 import { grouped, KB, lineAt, oneLine } from '../core/text.ts';
 import { readTextFile } from '../core/text-file.ts';
+import { fileBeside, inOwnTerms, RowError, unwrapped } from './foreign-rows.ts';
 import { LineError, type RawRows } from './formats/format.ts';
 import { readJsonRows } from './formats/json.ts';
 import { readTableRows } from './formats/table.ts';
 import { readYamlRows } from './formats/yaml.ts';
 import { fieldName, mergeDuplicates, ROW_FIELDS, readRow, type TaskRequirements } from './rows.ts';
 
-const MAX_BYTES = 50 * KB * KB;
+export const MAX_TASK_FILE_BYTES = 50 * KB * KB;
 const MAX_ROWS = 100_000;
 const MAX_CHECKS = 200;
 const MAX_EXPECTED = 50_000;
@@ -25,11 +26,13 @@ const READERS: Record<string, (text: string) => RawRows> = {
 export function readGolden(
   path: string,
   requirements: Pick<TaskRequirements, 'problem'>,
+  /** The file's text, if it is not the one on disk. */
+  given?: string,
 ): { tasks: Task[]; notices: string[] } {
   const extension = extname(path).toLowerCase();
   if (['.xlsx', '.xls', '.ods', '.numbers'].includes(extension))
     throw new InputError(`${path} is a workbook. Export the sheet as CSV (UTF-8).`);
-  const { text } = readTextFile(path, MAX_BYTES);
+  const text = given ?? readTextFile(path, MAX_TASK_FILE_BYTES).text;
   try {
     const fence = /^\s*```/.exec(text);
     if (fence)
@@ -38,7 +41,7 @@ export function readGolden(
         'the rows stand in a Markdown code fence; remove both ``` lines',
       );
     const read = READERS[extension] ?? (extension === '.txt' && !/^\s*[[{]/.test(text) ? readTableRows : readJsonRows);
-    const { rows, lineOf } = read(text);
+    const { rows, lineOf } = inOwnRows(read(text), text, fileBeside(path));
     if (!rows.length)
       throw new InputError(`${path} holds no tasks. Add rows with "task_input", and "expected_behavior" or "checks".`);
     if (rows.length > MAX_ROWS)
@@ -76,4 +79,31 @@ export function readGolden(
       throw new InputError(`${path} is nested too deeply. Write it as a flat list of rows.`);
     throw error instanceof LineError ? new InputError(`${path}, line ${error.line}: ${error.message}.`) : error;
   }
+}
+
+function inOwnRows(raw: RawRows, text: string, readFile: (name: string) => string): RawRows {
+  const atLine = <T>(line: () => number, convert: () => T): T => {
+    try {
+      return convert();
+    } catch (error) {
+      throw error instanceof RowError ? new LineError(line(), error.message) : error;
+    }
+  };
+  const wrapped = atLine(
+    () => 1,
+    () => unwrapped(raw.rows),
+  );
+  // The parsers place only the outer rows. An inner one is found by the line that opens its request.
+  const innerLine = (at: number) =>
+    lineAt(text, [...text.matchAll(/\b(?:prompt|vars|task_input)"? ?:/g)][at]?.index ?? 0);
+  const lineOf = wrapped ? innerLine : raw.lineOf;
+  return {
+    lineOf,
+    rows: (wrapped ?? raw.rows).map((row, at) =>
+      atLine(
+        () => lineOf(at),
+        () => inOwnTerms(row, readFile),
+      ),
+    ),
+  };
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { groupBy, sum, uniqueBy } from '../core/lists.ts';
 import { FORMAT } from '../core/stored.ts';
-import type { Task } from '../core/task.ts';
+import type { Check, Task } from '../core/task.ts';
 import { fingerprint, oneLine } from '../core/text.ts';
 import { withNewlines } from '../core/text-file.ts';
+import { shortCheck } from './short-check.ts';
 
 /** What the target, the agent and the flags ask of a task. */
 export interface TaskRequirements {
@@ -30,22 +31,36 @@ const flag = keyword.pipe(
 const textMap = z.record(z.string(), text, 'must map names to text');
 const SPLITS = { train: 'train', val: 'val', validation: 'val', holdout: 'holdout', test: 'holdout' } as const;
 
+const unsupported = z.undefined('is not supported, and would change the score; remove it').optional();
+
 const check = z.preprocess(
   (value) => (typeof value === 'string' ? shortCheck(value) : tidyKeys(value)),
-  z.object(
-    {
-      type: keyword.transform((type) => type.replaceAll('_', '-')),
-      value: text.optional(),
-      path: trimmed.optional(),
-      args: text.optional(),
-      timeout: z.coerce
-        .number('must be seconds')
-        .positive('must be seconds')
-        .max(3600, 'must be at most 3600')
-        .optional(),
-    },
-    'must be like {"type": "contains", "value": "…"}',
-  ),
+  z
+    .object(
+      {
+        type: keyword.transform((type) => type.replaceAll('_', '-')),
+        value: z.union([text, z.array(text)], 'must be text or a list; a schema is not supported').optional(),
+        weight: z.coerce
+          .number()
+          .refine((weight) => weight === 1, 'is not supported: all checks count alike')
+          .optional(),
+        threshold: unsupported,
+        transform: unsupported,
+        config: unsupported,
+        path: trimmed.optional(),
+        args: text.optional(),
+        timeout: z.coerce
+          .number('must be seconds')
+          .positive('must be seconds')
+          .max(3600, 'must be at most 3600')
+          .optional(),
+      },
+      'must be like {"type": "contains", "value": "…"}',
+    )
+    .transform(
+      ({ value, weight, ...rest }): Check =>
+        Array.isArray(value) ? { ...rest, value: JSON.stringify(value), isList: true } : { ...rest, value },
+    ),
 );
 
 const ROLES = { user: 'user', assistant: 'assistant', model: 'assistant', gemini: 'assistant' } as const;
@@ -201,15 +216,8 @@ export function mergeDuplicates(tasks: Task[]): Task[] {
   });
 }
 
-/** promptfoo's short form: `type: value`, a type alone, or a text that the answer must equal. */
-function shortCheck(cell: string): object {
-  const [, type, value] =
-    /^([a-z][a-z_-]*) *:([\s\S]*)$/i.exec(cell.trim()) ?? /^((?:not-)?is-[a-z]+)$/i.exec(cell.trim()) ?? [];
-  return type ? { type, value: value?.trim() || undefined } : { type: 'equals', value: cell };
-}
-
 /** Field names in one spelling; a blank field counts as missing. */
-function tidyKeys(value: unknown): unknown {
+export function tidyKeys(value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   const fields = Object.entries(value);
   // Most rows are tidy already, and need no copy.

@@ -6,20 +6,20 @@ export type TaskSets = Record<Split, Task[]>;
 
 /** Cuts the tasks 50/25/25 in the order of their hashes, so a set splits alike in every run. A row's own `split` wins. */
 export function splitTasks(tasks: Task[]): TaskSets {
-  // Tasks that differ only in letter case or spacing stand side by side, and so land in one set.
-  const hashOf = memoized(({ input, shell, files }: Task) =>
-    fingerprint([input.toLowerCase().replace(/\s+/g, ' '), shell, files]),
-  );
+  const hashOf = memoized(splitHash);
   const byHash = tasks.toSorted((a, b) => (hashOf(a) + a.key < hashOf(b) + b.key ? -1 : 1));
   // Each rule's tasks are spread evenly along the order, so that every set gets its share of them.
   const places = [...groupBy(byHash, ({ rules }) => rules[0]).values()].flatMap((same) =>
     same.map((task, at) => ({ task, place: at / same.length })),
   );
-  const ordered = rankBy(places, ({ place }) => -place).map(({ task }) => task);
+  const ordered = rankBy(places, ({ task, place }) => Number(task.wasSeen ?? false) - place).map(({ task }) => task);
   const free = ordered.filter(({ split }) => !split);
   const { train, val } = splitSizes(free.length);
   const drawn = new Map(
-    free.map((task, at): [Task, Split] => [task, at < train ? 'train' : at < train + val ? 'val' : 'holdout']),
+    free.map((task, at): [Task, Split] => [
+      task,
+      at < train ? 'train' : at < train + val || task.wasSeen ? 'val' : 'holdout',
+    ]),
   );
   const sets: TaskSets = { train: [], val: [], holdout: [] };
   const firstOfChat = memoized((chat: string) => ordered.find((task) => task.chat === chat) as Task);
@@ -32,6 +32,11 @@ export function splitTasks(tasks: Task[]): TaskSets {
     sets.val = sets.train.splice(0, Math.floor(sets.train.length / 3)).map((task) => ({ ...task, split: 'val' }));
   }
   return sets;
+}
+
+/** Tasks that differ only in letter case or spacing stand side by side in the order, and so land in one set. */
+export function splitHash({ input, shell, files }: Task): string {
+  return fingerprint([input.toLowerCase().replace(/\s+/g, ' '), shell, files]);
 }
 
 function splitSizes(total: number): Record<Split, number> {

@@ -3,7 +3,8 @@ import { usersText } from '../apply/history.ts';
 import { lessonsFor, standsUnattended } from '../chats/lesson-store.ts';
 import { hasUnreadChats } from '../chats/read-chats.ts';
 import { realPath } from '../core/paths.ts';
-import { byteSize, sha256 } from '../core/text.ts';
+import { byteSize, DAY_MS, sha256 } from '../core/text.ts';
+import { inputsOf } from '../jobs/earlier-run.ts';
 import type { Options } from '../jobs/options.ts';
 import { lessonMark } from '../jobs/prepare/lessons.ts';
 import { storedOptions } from '../jobs/run.ts';
@@ -14,6 +15,7 @@ import type { Target } from '../targets/target.ts';
 export const TRIES = 3;
 /** A schedule as long as the cooldown must not miss every other turn by a few seconds. */
 const COOLDOWN_SLACK = 0.98;
+const HELD_FOR_DAYS = 30;
 
 export type Decision = { skip: string } | { options: Options; resume?: Run; about: string };
 
@@ -55,9 +57,19 @@ export function decide(target: Target, options: Options, { cooldownSeconds, beca
       return { options: { ...stored, apply: options.apply }, resume: latest, about: `resuming ${latest.id}` };
   }
 
+  const held =
+    latest?.end?.outcome === 'unchanged' &&
+    latest.inputs === inputsOf(target, options) &&
+    options.evalSource !== 'session';
+  if (held && Date.now() < latest.startedAt + HELD_FOR_DAYS * DAY_MS)
+    return {
+      skip: `its rules all held, and neither it, its tasks nor the model have changed in under ${HELD_FOR_DAYS} days`,
+    };
+
   const user = usersText(history, { hash, size: byteSize(target.file.text) });
   const streak = runs.findIndex(({ unattended, userHash }) => !unattended || userHash !== user.hash);
-  const tries = streak < 0 ? runs.length : streak;
+  // A run that found nothing to mend used up none of the 5%.
+  const tries = runs.slice(0, streak < 0 ? undefined : streak).filter(({ end }) => end?.outcome !== 'unchanged').length;
   // With chats, each lesson gets one try, and another when the user has to repeat it.
   const knownLessons = options.evalSource === 'session' ? runs.flatMap(({ end }) => end?.lessons ?? []) : undefined;
   if (knownLessons && !hasNewLessonOrChat(target, knownLessons)) return { skip: 'there is no new chat to read' };

@@ -7,6 +7,7 @@ import { git, gitPaths, repositoryRoot, resolveCommit } from '../core/git.ts';
 import { isFile, realPath } from '../core/paths.ts';
 import { makePrivateFolder, writeFile } from '../core/stored.ts';
 import { discover } from '../targets/discover.ts';
+import { recordHook } from './installed.ts';
 import { asShellLine, type Launch } from './launch.ts';
 import { logPaths } from './log.ts';
 import { blockIn, marked, withoutBlock } from './marked-block.ts';
@@ -42,6 +43,7 @@ export async function installHook(folder: string, launch: Launch): Promise<strin
   makePrivateFolder(dirname(logPaths().errors));
   if (hook !== text) writeFile(path, Buffer.from(hook, 'latin1'), stats ? 'keep' : 0o755);
   await git(root, ['config', '--local', OPT_IN, 'true']);
+  recordHook(root);
   return path;
 }
 
@@ -54,6 +56,12 @@ export async function removeHook(folder: string): Promise<boolean> {
   if (rest === SHEBANG && blockIn(text)?.includes(CREATED)) rmSync(path);
   else writeFile(path, Buffer.from(rest, 'latin1'), 'keep');
   return true;
+}
+
+/** Whether a commit in this repository would set the hook off. */
+export async function hasHook(folder: string): Promise<boolean> {
+  const { root, text = '' } = await readHook(folder);
+  return blockIn(text) !== undefined && (await git(root, ['config', '--local', '--get', OPT_IN])) === 'true';
 }
 
 /** The targets that a commit of the repository at `folder` touched. */

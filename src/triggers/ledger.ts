@@ -2,8 +2,7 @@ import type { RequestLimit } from '../calls/scheduler.ts';
 import { statePath } from '../core/config.ts';
 import { sum } from '../core/lists.ts';
 import { appendLine, checkFormat, FORMAT, readLines, writeFile } from '../core/stored.ts';
-
-const DAY_MS = 24 * 3600 * 1000;
+import { DAY_MS } from '../core/text.ts';
 
 interface Entry {
   format_version: number;
@@ -13,10 +12,8 @@ interface Entry {
 
 /** The API requests of all unattended runs in the last 24 hours. Open it only under the lock that those runs share. */
 export function openLedger(dailyRequests: number): RequestLimit {
-  const path = statePath('requests.jsonl');
-  const isRecent = ({ time }: Entry) => time > Date.now() - DAY_MS;
-  const entries = readLines<Entry>(path).filter(isRecent);
-  for (const entry of entries) checkFormat(path, entry.format_version);
+  const path = ledgerPath();
+  const entries = recentEntries();
   writeFile(path, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
   return {
     refusal() {
@@ -31,4 +28,22 @@ export function openLedger(dailyRequests: number): RequestLimit {
       appendLine(path, JSON.stringify(entry));
     },
   };
+}
+
+export function requestsToday(): number {
+  return sum(recentEntries().map(({ requests }) => requests));
+}
+
+function recentEntries(): Entry[] {
+  const entries = readLines<Entry>(ledgerPath()).filter(isRecent);
+  for (const entry of entries) checkFormat(ledgerPath(), entry.format_version);
+  return entries;
+}
+
+function isRecent({ time }: Entry): boolean {
+  return time > Date.now() - DAY_MS;
+}
+
+function ledgerPath(): string {
+  return statePath('requests.jsonl');
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { watch } from 'chokidar';
 import { explain } from '../core/errors.ts';
 import { isFolder } from '../core/paths.ts';
+import { recordWatcher } from './installed.ts';
 
 export interface Watch {
   folder: string;
@@ -35,6 +36,7 @@ export async function watchSessions({ folder, debounceMs, onQuiet, log }: Watch)
     timer = setTimeout(queueRound, debounceMs);
   };
 
+  recordWatcher(folder);
   const startedAt = Date.now();
   for (;;) {
     if (!isFolder(folder)) log(`waiting for ${folder} to exist`);

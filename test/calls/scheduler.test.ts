@@ -11,7 +11,7 @@ const trials = (count, more = {}) =>
   Array.from({ length: count }, (_, at) => ({
     key: `${at}`,
     role: 'trial',
-    request: { model: 'flash', trial: { prompt: `${at}` } },
+    request: { model: 'flash', trial: { prompt: `${at}`, tools: {} } },
     isControl: true,
     ...more,
   }));
@@ -38,7 +38,7 @@ function schedulerOn(respond, { stored = new Map(), cap = 1000 } = {}) {
       read: (key) => past.get(key) ?? [],
       append: (key, record) => stored.set(key, [...(stored.get(key) ?? []), record]),
     },
-    wait: async (ms) => seen.waits.push(ms),
+    clock: { now: () => 0, wait: async (ms) => seen.waits.push(ms) },
     onUsage() {},
     onNotice: (text) => seen.notices.push(text),
   });
@@ -59,7 +59,7 @@ test('a rate limit is waited out as stated; concurrency falls and recovers', asy
     number <= 8 ? fault('rate-limit', { retryAfterMs: 42_000 }) : answer,
   );
   await run(trials(120));
-  expect(Math.min(...seen.waits)).toBeGreaterThanOrEqual(42_000);
+  expect(Math.min(...seen.waits.slice(0, 8))).toBeGreaterThanOrEqual(42_000);
   expect(Math.max(...seen.inFlight.slice(12, 16))).toBeLessThanOrEqual(3);
   expect(Math.max(...seen.inFlight.slice(-20))).toBe(8);
 });

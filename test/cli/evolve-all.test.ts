@@ -7,8 +7,11 @@ import { easyWin, sandbox } from '../support/testing.ts';
 async function threeTargets(settings) {
   const box = await easyWin(settings);
   box.write(GLOBAL, '@only-imports.md\n');
-  for (const folder of ['ws/app', 'code/app']) box.write(`${folder}/GEMINI.md`, BASELINE);
-  return Object.assign(box, { all: (...flags) => box.cli(['evolve-all', '--eval-dataset', box.tasks, ...flags]) });
+  for (const folder of ['ws/app', 'code/app']) {
+    box.write(`${folder}/GEMINI.md`, BASELINE);
+    box.write(`${folder}/.gemini/evolve/GEMINI.md.jsonl`, box.read(box.tasks));
+  }
+  return Object.assign(box, { all: (...flags) => box.cli(['evolve-all', ...flags]) });
 }
 
 test('one failing target stops no other, and namesakes get folders of their own', async () => {
@@ -18,6 +21,13 @@ test('one failing target stops no other, and namesakes get folders of their own'
   expect([exitCode, stdout.split('\n').at(-1)]).toEqual([0, 'Summary: 2/3 targets improved']);
   expect(['ws', 'code'].map((folder) => box.read(`${folder}/app/GEMINI.md`))).toEqual([EVOLVED, EVOLVED]);
   expect(box.list('output')).toEqual(['.gitignore', 'app', expect.stringMatching(/^app-\w{6}$/)]);
+});
+
+test.each([['evolve-all'], ['trigger', 'run']])('%s refuses one task file for several projects', async (...command) => {
+  const box = await threeTargets();
+  const { exitCode, stderr } = await box.cli([...command, '--eval-dataset', box.tasks]);
+  expect([exitCode, box.api.requests]).toEqual([2, []]);
+  expect(stderr).toContain('--save-tasks');
 });
 
 test('--max-calls caps the whole run', async () => {

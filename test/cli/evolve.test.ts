@@ -38,7 +38,7 @@ describe("the original's interface", () => {
       `+${RULE}`,
     ];
     for (const line of lines) expect(stdout).toContain(line);
-    expect(stderr).toMatch(/search: gepa.*\n {2}at most 200 calls/);
+    expect(stderr).toMatch(/likely takes \d+ requests.*\n {2}at most 200 calls and 2,000 requests/);
     expect([exitCode, `${stdout}${stderr}`.includes('\x1b')]).toEqual([0, false]);
 
     const folder = box.runFolder();

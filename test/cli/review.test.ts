@@ -90,7 +90,7 @@ test('a result is listed, applied later with no call, and rolled back', async ()
   const box = await easyWin();
   const fails = async (args, message) =>
     expect(await box.cli(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
-  await fails(['apply'], 'No run has been accepted');
+  await fails(['apply'], 'No accepted result is waiting');
   expect((await box.evolve()).stdout).toContain('gemini-evolve apply global/');
   const evolved = `${box.runFolder()}/evolved.md`;
   await box.evolve(['--min-improvement', 10_000, '--max-size', '30B']);

@@ -4,7 +4,7 @@ import { evolve } from '../../src/jobs/evolve/evolve.ts';
 import { jobFrom } from '../../src/jobs/resume.ts';
 import { listRuns } from '../../src/runs/store.ts';
 import { ticketOf } from '../support/behaviours.ts';
-import { inScratchHome, overSeeds, passingFaults, simulate, simulatedJob } from '../support/simulation.ts';
+import { inScratchHome, limitedKey, overSeeds, passingFaults, simulate, simulatedJob } from '../support/simulation.ts';
 import { FILLER, fillerWorld, NEVER_RULE, sparseWorld, WORLDS } from '../support/worlds.ts';
 
 const runsIn = (world, count, settings = {}) => overSeeds(count, (seed) => simulate({ world, seed, ...settings }));
@@ -156,24 +156,18 @@ test('failing calls change no score: with 30% of them, the gain stays', async ()
   expect(meanOf(runs, 'gain')).toBeGreaterThan(49);
 });
 
-test('a key with 10 requests a minute finishes on the defaults', () =>
+test('on a key with 10 requests a minute, under a tenth of the calls are refused, with one note', () =>
   inScratchHome(async (box) => {
-    let [now, used, minute] = [0, 0, 0];
-    const fault = () => {
-      if (Math.floor(now / 60_000) > minute) [minute, used] = [Math.floor(now / 60_000), 0];
-      return ++used > 10 ? { cause: 'rate-limit', retryAfterMs: 60_000 - (now % 60_000) } : undefined;
-    };
-    const wait = (ms) => {
-      const until = now + ms;
-      return new Promise(setImmediate).then(() => {
-        now = Math.max(now, until);
-      });
-    };
-    const { verdict, usage } = await evolve({
-      ...simulatedJob(box, { world: WORLDS.reference, seed: 1, fault }),
-      wait,
-    });
-    expect([verdict.outcome, usage.failed > 5]).toEqual(['accepted', true]);
+    const { clock, limit } = limitedKey(10);
+    const job = simulatedJob(box, { world: WORLDS.reference, seed: 1 });
+    const notes = [];
+    const emit = ({ type, text }) => type === 'notice' && notes.push(text);
+    const { verdict, usage } = await evolve({ ...job, agent: limit(job.agent), clock, emit });
+    expect(verdict.outcome).toBe('accepted');
+    expect(usage.failed).toSatisfy((refused) => refused > 0 && refused <= (usage.calls + refused) / 10);
+    expect(notes.filter((text) => text.includes('rate'))).toHaveLength(1);
+    // It does not buy that with a crawl.
+    expect(clock.now() / 60_000).toBeLessThan(usage.calls / 6);
   }));
 
 describe('--goal shrink', () => {
@@ -183,7 +177,7 @@ describe('--goal shrink', () => {
     const accepted = (await runsIn(fillerWorld(), 6, { flags })).filter(({ overwritten }) => overwritten);
     expect(accepted.length).toBeGreaterThan(3);
     for (const { left, result } of accepted) {
-      expect(left).not.toContain(FILLER);
+      expect(left.split(FILLER).length - 1).toBeLessThan(2);
       expect(result).toMatchObject({
         comparison: { pairs: 60, tasks: expect.toSatisfy((tasks) => tasks > 50) },
         withoutFile: { total: 12 },

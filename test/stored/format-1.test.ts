@@ -39,6 +39,7 @@ test('its runs are listed, shown, applied and rolled back, with no call', async 
   expect(box.read('output/finished/20270102_135124/report.html')).toContain('Here it is. DONE');
   expect(await jsonOf(box, 'eval', 'finished/GEMINI.md', '--resume')).toMatchObject({ score: 0, calls: 16 });
 
+  expect((await box.cli(['show', 'finished/20270102_135124'])).stdout).toContain(`+${RULE}`);
   await box.cli(['apply', 'finished/20270102_135124']);
   expect(box.read('finished/GEMINI.md')).toBe(EVOLVED);
   for (const target of ['finished/GEMINI.md', GLOBAL]) await box.cli(['rollback', target]);

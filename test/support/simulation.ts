@@ -75,7 +75,7 @@ export function simulatedJob(box, { world, seed, tasks = 40, flags = {}, mess = 
     target,
     options,
     agent: instantAgent(new SimulatedModel({ world, seed, mess }), fault),
-    wait: async () => {},
+    clock: { now: () => 0, wait: async () => {} },
   };
 }
 
@@ -99,4 +99,45 @@ export async function overSeeds(count, run, first = 1) {
   const results = [];
   for (let seed = first; seed < first + count; seed++) results.push(await run(seed));
   return results;
+}
+
+/** A key with so many requests a minute, on a clock that jumps to the end of each wait. */
+export function limitedKey(perMinute, { callMs = 3000 } = {}) {
+  let now = 0;
+  const granted = [];
+  const waiting = [];
+  const advance = () => {
+    const next = waiting.sort((a, b) => a.until - b.until).shift();
+    now = Math.max(now, next.until);
+    next.wake();
+  };
+  const wait = (ms) =>
+    new Promise((wake) => {
+      waiting.push({ until: now + ms, wake });
+      // Late enough for every call that can go on to reach its next wait.
+      setTimeout(advance, 2 * waiting.length);
+    });
+  return {
+    clock: { now: () => now, wait },
+    /** Makes an agent's calls take time, and refuses those over the limit. */
+    limit: (agent) => ({
+      ...agent,
+      async run(request) {
+        const recent = granted.filter((at) => at > now - 60_000);
+        if (recent.length >= perMinute)
+          return {
+            fault: {
+              cause: 'rate-limit',
+              message: 'too fast',
+              requests: 1,
+              retryAfterMs: Math.max(1000, recent[0] + 60_000 - now),
+            },
+          };
+        granted.push(now);
+        const result = await agent.run(request);
+        await wait(callMs);
+        return result;
+      },
+    }),
+  };
 }

@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
 import { describe, expect, test } from 'vitest';
-import { checkProblem } from '../../src/grading/checks/registry.ts';
+import { checkProblem, typeOf } from '../../src/grading/checks/registry.ts';
 import { readGolden } from '../../src/tasks/golden.ts';
 import { writeRows } from '../../src/tasks/rows.ts';
 import { sizesOf, splitTasks } from '../../src/tasks/split.ts';
@@ -39,14 +39,86 @@ describe('the same tasks come from', () => {
   });
 });
 
+describe('sets from other tools', () => {
+  const read = async (name, content, files = {}) => {
+    const box = await sandbox();
+    for (const [path, text] of Object.entries(files)) box.write(path, text);
+    return readGolden(box.write(name, content), rules).tasks;
+  };
+
+  test("skill-creator's evals: each expectation is judged by itself, and the files come along", async () => {
+    const evals = [
+      {
+        id: 1,
+        prompt: 'Sum it',
+        expected_output: 'A total',
+        files: ['evals/files/a.csv'],
+        expectations: ['Says 3', 'Is brief'],
+      },
+    ];
+    const files = { 'skill/evals/files/a.csv': '1\n2\n' };
+    expect(await read('skill/evals/evals.json', JSON.stringify({ skill_name: 'sum', evals }), files)).toMatchObject([
+      {
+        input: 'Sum it',
+        files: { 'evals/files/a.csv': '1\n2\n' },
+        checks: [
+          { type: 'llm-rubric', value: 'Says 3' },
+          { type: 'llm-rubric', value: 'Is brief' },
+        ],
+      },
+    ]);
+  });
+
+  test("skill-creator's trigger set", async () => {
+    const rows = [
+      { query: 'Sum it', should_trigger: true },
+      { query: 'Sing', should_trigger: false },
+    ];
+    expect((await read('a.json', JSON.stringify(rows))).map(({ shouldActivate }) => shouldActivate)).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test.each([
+    [
+      'a.yaml',
+      'tests:\n- vars: {question: Hi}\n  assert:\n  - {type: contains-any, value: [a, b]}\n  - {type: contains-json}\n  - {type: llm-rubric, value: Is kind}\n  - {type: equals, value: "Answer: 42"}\n',
+    ],
+    [
+      'a.csv',
+      'question,__expected1,__expected2,__expected3,__expected4\nHi,"contains-any: a, b",contains-json,llm-rubric: Is kind,Answer: 42\n',
+    ],
+  ])("promptfoo's %s", async (name, content) => {
+    const [{ input, checks }] = await read(name, content);
+    expect([input, ...checks.map(({ type }) => type)]).toEqual([
+      'Hi',
+      'contains-any',
+      'contains-json',
+      'llm-rubric',
+      'equals',
+    ]);
+    expect(checks[3].value).toBe('Answer: 42');
+    const passes = (answer) => typeOf(checks[0]).test(checks[0], { answer });
+    expect([await passes('b'), await passes('c')]).toEqual([{ passed: true }, { passed: false }]);
+  });
+
+  test.each(['input,expected', 'Prompt,Expected Output', 'question,expected', 'query,expected_output'])(
+    'columns %s',
+    async (header) => {
+      expect(await read('a.csv', `${header}\nSay hello.,Greets.\n`)).toEqual([task()]);
+    },
+  );
+});
+
 test.each([
   ['a.jsonl', `${jsonl(ROWS)}\n{"task_input": "x",\n`, 'line 4: not valid JSON'],
   ['a.jsonl', '{"task_input": "x"}', 'line 1: the row needs "expected_behavior"'],
-  ['a.jsonl', '{"prompt": "x"}', 'line 1: "task_input" is missing'],
+  ['a.jsonl', '{"text": "x"}', 'line 1: "task_input" is missing'],
   [
     'a.json',
     '[\n{"task_input": "x", "checks": ["contains: a"]},\n{"task_input": "y", "checks": ["contians: a"]}\n]',
-    'line 3: unknown check type "contians"',
+    'line 3: the check type "contians" is not supported',
   ],
   [
     'a.yaml',
@@ -57,8 +129,20 @@ test.each([
   ['a.csv', `${CSV}One, two,a,b,c,d\n`, 'line 5: the row has more cells'],
   ['a.csv', `${CSV}"Open,a\n`, 'line 5: a quoted cell is not closed'],
   ['a.csv', `${CSV}Short,,,max-words: few\n`, 'line 5: the max-words check needs a whole number'],
-  ['a.csv', 'question,answer\na,b\n', 'no header has a "task_input" column'],
-  ['a.csv', 'Task Input,Expected\na,b\n', 'line 1: the column "expected" could be either'],
+  ['a.csv', 'text,answer\na,b\n', 'no header has a "task_input" column'],
+  ['a.csv', 'Task Input,Expected\na,contains: b\n', 'line 2: "expected" is for the judge, but holds the check'],
+  ['a.csv', 'input,prompt,expected\na,b,c\n', 'both "input" and "prompt"'],
+  ['a.csv', 'input,__expected\na,similar(0.8):Hello\n', 'line 2: the check type "similar(0.8)" is not supported'],
+  ['a.csv', 'input,__expected,__threshold\na,contains: b,0.5\n', '"__threshold" is not supported'],
+  ['a.yaml', '- vars: {a: x, b: y}\n  assert: [{type: is-json}]\n', '"vars" must hold one variable'],
+  ['a.yaml', '- vars: {a: x}\n  assert: [{type: javascript, value: "1"}]\n', '"javascript" is not supported'],
+  ['a.yaml', '- vars: {a: x}\n  assert: [{type: contains, value: b, transform: c}]\n', 'transform'],
+  [
+    'a.yaml',
+    'prompts: ["Translate {{a}}"]\ntests:\n- vars: {a: x}\n  assert: [{type: is-json}]\n',
+    '"prompts" is not supported',
+  ],
+  ['a.json', '{"evals": [{"prompt": "x", "expected_output": "y", "files": ["../settings.json"]}]}', 'is not in'],
   ['a.json', '```json\n[]\n```', 'line 1: the rows stand in a Markdown code fence'],
   ['a.jsonl', '\n', 'holds no tasks'],
   ['a.xlsx', 'PK', 'Export the sheet as CSV'],

@@ -104,3 +104,15 @@ test('the log has one line a decision, and stays bounded', async () => {
       .filter((line) => !/^\S+Z run: first second x+$/.test(line)),
   ).toEqual([]);
 });
+
+test('a file whose rules all held costs nothing more, until it or its model changes or 30 days pass', async () => {
+  const flags = {};
+  const world = { ...WORLDS.reference, chance: () => 1 };
+  const { box, after } = await triggersOn(world, { flags });
+  expect([await after(0), await after(7), await after(24 * 28)]).toEqual(['1 unchanged', '1 skipped', '1 skipped']);
+  expect([await after(48), await after(7)]).toEqual(['1 unchanged', '1 skipped']);
+  flags.model = 'another';
+  expect([await after(7), await after(7)]).toEqual(['1 unchanged', '1 skipped']);
+  box.write(GLOBAL, `${world.baseline}- Mine.\n`);
+  expect(await after(7)).toBe('1 unchanged');
+});

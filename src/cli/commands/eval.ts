@@ -11,11 +11,10 @@ import { jobFrom } from '../../jobs/resume.ts';
 import { printJson } from '../../report/console.ts';
 import { markdownOf } from '../../report/markdown.ts';
 import { printResult } from '../../report/terminal.ts';
-import { loadTarget } from '../../targets/load.ts';
-import { withProgress } from '../job.ts';
+import { targetFrom, withProgress } from '../job.ts';
 
-export async function run(path: string, flags: Flags, given: string[]): Promise<number> {
-  const job = jobFrom('eval', loadTarget(path, { mayBeNew: Boolean(flags.want || flags.resume) }), flags, given);
+export async function run(path: string | undefined, flags: Flags, given: string[]): Promise<number> {
+  const job = jobFrom('eval', targetFrom(path, flags), flags, given);
   const markdown = flags.markdown && absolutePath(flags.markdown);
   const inputs = [job.target.path, job.options.against, job.options.evalDataset];
   if (markdown && inputs.some((input) => input && realPath(input) === realPath(markdown))) {

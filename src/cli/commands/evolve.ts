@@ -3,11 +3,10 @@ import type { Flags } from '../../jobs/defaults.ts';
 import { evolve } from '../../jobs/evolve/evolve.ts';
 import { jobFrom } from '../../jobs/resume.ts';
 import { printJson } from '../../report/console.ts';
-import { loadTarget } from '../../targets/load.ts';
-import { asJson, noteUnusedFlags, printEvolved, withProgress } from '../job.ts';
+import { asJson, noteUnusedFlags, printEvolved, targetFrom, withProgress } from '../job.ts';
 
-export async function run(path: string, flags: Flags, given: string[]): Promise<number> {
-  const job = jobFrom('evolve', loadTarget(path, { mayBeNew: Boolean(flags.want || flags.resume) }), flags, given);
+export async function run(path: string | undefined, flags: Flags, given: string[]): Promise<number> {
+  const job = jobFrom('evolve', targetFrom(path, flags), flags, given);
   noteUnusedFlags(flags);
   const result = await withProgress(job, evolve);
   const application = job.options.apply ? await applyIfAccepted(result.run?.folder) : undefined;

@@ -1,4 +1,5 @@
 import { historyOf, stateIn } from '../../apply/apply.ts';
+import { standingApplies } from '../../apply/history.ts';
 import { EXIT } from '../../core/errors.ts';
 import { signed } from '../../core/text.ts';
 import type { Flags } from '../../jobs/defaults.ts';
@@ -12,7 +13,8 @@ export function run(target: string | undefined, { json }: Flags): number {
     [...new Set(runs.map(({ realTarget }) => realTarget))].map((real) => [real, historyOf(real)]),
   );
   const rows = runs.map((one) => {
-    const state = stateIn(histories.get(one.realTarget) ?? [], one);
+    const history = histories.get(one.realTarget) ?? [];
+    const state = stateIn(history, one);
     return {
       run: one.id,
       job: one.job,
@@ -23,6 +25,7 @@ export function run(target: string | undefined, { json }: Flags): number {
       gain: one.end?.gain ?? null,
       calls: one.end?.calls ?? null,
       applied: state === 'yes',
+      applied_form: standingApplies(history).find((write) => write.run === one.folder)?.form ?? null,
       rolled_back: state === 'rolled back',
       unattended: one.unattended,
     };
@@ -37,7 +40,13 @@ export function run(target: string | undefined, { json }: Flags): number {
         row.job === 'eval' ? `eval: ${row.verdict}` : row.verdict,
         row.gain === null ? '-' : signed(row.gain * 100),
         String(row.calls ?? '-'),
-        row.applied ? 'yes' : row.rolled_back ? 'rolled back' : 'no',
+        row.applied_form
+          ? `${row.applied_form}, not measured`
+          : row.applied
+            ? 'yes'
+            : row.rolled_back
+              ? 'rolled back'
+              : 'no',
         row.target_path,
       ]),
     );

@@ -2,19 +2,24 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { join as shellLine, split } from 'shlex';
+import { waitingRuns } from '../../apply/waiting.ts';
 import { absolutePath } from '../../core/config.ts';
 import { EXIT, InputError, orUndefined } from '../../core/errors.ts';
 import { isFile } from '../../core/paths.ts';
 import { makePrivateFolder } from '../../core/stored.ts';
-import { count } from '../../core/text.ts';
+import { count, grouped } from '../../core/text.ts';
+import { currentProject } from '../../gemini/place.ts';
 import { checkFlags } from '../../jobs/options.ts';
-import { printErr, printOut } from '../../report/console.ts';
+import { printErr, printJson, printOut } from '../../report/console.ts';
 import { crontab } from '../../triggers/crontab.ts';
-import { installHook, removeHook } from '../../triggers/hook.ts';
+import { hasHook, installHook, removeHook } from '../../triggers/hook.ts';
+import { recordedHooks, runningWatchers } from '../../triggers/installed.ts';
 import { type Launch, launchOf, launchWarnings } from '../../triggers/launch.ts';
 import { launchd } from '../../triggers/launchd.ts';
+import { requestsToday } from '../../triggers/ledger.ts';
 import { logPaths } from '../../triggers/log.ts';
 import { lastScheduledRun } from '../../triggers/schedule.ts';
+import { describeWaiting } from '../applied.ts';
 import { givenOptions } from '../declare.ts';
 import type { TriggerFlags } from '../flags.ts';
 import { checkType } from '../target-type.ts';
@@ -44,18 +49,51 @@ export async function cronInstall(command: Command): Promise<number> {
 
 export async function cronStatus(): Promise<number> {
   const hours = await systemScheduler.interval();
-  const last = lastScheduledRun();
   printOut(
     hours
       ? `Installed: every ${count(hours, 'hour')}`
       : 'Not installed. "gemini-evolve trigger cron-install" installs it.',
   );
-  if (hours || last)
-    printOut(
-      `Last run: ${last ? `${new Date(last.startedAt).toISOString().slice(0, 19)}Z, ${last.result}` : 'none yet'}`,
-    );
+  if (hours || lastScheduledRun()) printOut(`Last run: ${describeLastRun()}`);
   if (hours) printOut(`Log: ${logPaths().decisions}`);
   return EXIT.ok;
+}
+
+export async function status({ json }: { json?: boolean }): Promise<number> {
+  const repositories = [...new Set([...recordedHooks(), currentProject() ?? []].flat())];
+  const hooked = await Promise.all(repositories.map((root) => hasHook(root).catch(() => false)));
+  const hooks = repositories.filter((_, at) => hooked[at]);
+  // Where there is no cron, there is no schedule.
+  const hours = await systemScheduler.interval().catch(() => undefined);
+  const [watchers, waiting, requests] = [runningWatchers(), waitingRuns(), requestsToday()];
+  if (json) {
+    const watching = watchers.map(({ pid, folder }) => ({ pid, folder }));
+    printJson({
+      schedule_hours: hours ?? null,
+      hooks,
+      watchers: watching,
+      requests_today: requests,
+      waiting: waiting.map(({ id, target }) => ({ run: id, target_path: target })),
+    });
+    return EXIT.ok;
+  }
+  const printList = (title: string, lines: string[]) =>
+    printOut(`${title}:${lines.map((line) => `\n  ${line}`).join('') || ' none'}`);
+  printList('Schedule', hours ? [`every ${count(hours, 'hour')}; last run: ${describeLastRun()}`] : []);
+  printList('Hooks', hooks);
+  printList(
+    'Watchers',
+    watchers.map(({ pid, folder }) => `process ${pid}, on ${folder}`),
+  );
+  printOut(`Requests of unattended runs in the last 24 hours: ${grouped(requests)}`);
+  printList('Results that wait', waiting.map(describeWaiting));
+  printOut(`Log: ${logPaths().decisions}`);
+  return EXIT.ok;
+}
+
+function describeLastRun(): string {
+  const last = lastScheduledRun();
+  return last ? `${new Date(last.startedAt).toISOString().slice(0, 19)}Z, ${last.result}` : 'none yet';
 }
 
 export async function cronRemove(): Promise<number> {

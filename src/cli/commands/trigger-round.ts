@@ -2,6 +2,7 @@ import { absolutePath, statePath } from '../../core/config.ts';
 import { EXIT, explain } from '../../core/errors.ts';
 import { onFirstSignal, outliveTerminal } from '../../core/shutdown.ts';
 import { projectsFolder } from '../../gemini/home.ts';
+import { refuseSharedTasks } from '../../jobs/batch.ts';
 import { evolve } from '../../jobs/evolve/evolve.ts';
 import { checkFlags, resolveOptions } from '../../jobs/options.ts';
 import { printErr, printJson } from '../../report/console.ts';
@@ -69,6 +70,7 @@ function pathsOf(type: string): string[] {
 }
 
 function round(flags: TriggerFlags, paths: string[], log: (text: string) => void): Promise<string> {
+  refuseSharedTasks(paths, flags.evalDataset);
   return runRound({
     paths,
     log,

@@ -21,6 +21,7 @@ interface Common {
 export type CheckType = Common &
   (
     | { looksAt: 'answer' | 'trace'; test(check: Check, transcript: Transcript): Observation }
+    | { looksAt: 'judge' }
     | { looksAt: 'workspace'; inspect(check: Check, workspace: string): Promise<Observation> }
   );
 

@@ -22,9 +22,13 @@ export function typeOf(check: Check): CheckType {
 export function checkProblem(check: Check): string | undefined {
   const type = findType(check);
   if (!type) {
-    return `unknown check type "${check.type}"; use ${CHECK_TYPES.map(({ name }) => name).join(', ')}, or one of them with "not-" in front`;
+    return `the check type "${check.type}" is not supported; use ${CHECK_TYPES.map(({ name }) => name).join(', ')}, or one of them with "not-" in front`;
   }
   if (type.value !== 'none' && !check.value) return `the ${check.type} check needs a value`;
+  if (check.value?.startsWith('file://'))
+    return `a file:// value is not supported in the ${check.type} check; write it out`;
+  if (!/-(?:any|all)$/.test(type.name) && check.isList)
+    return `the ${check.type} check takes one value, not a list; use contains-any or contains-all`;
   if (type.value === 'none' && check.value) return `the ${check.type} check takes no value`;
   if (type.value === 'limit' && !/^\d+$/.test(check.value ?? ''))
     return `the ${check.type} check needs a whole number, not "${check.value}"`;
@@ -34,7 +38,7 @@ export function checkProblem(check: Check): string | undefined {
 
 export function describeCheck(check: Check): string {
   const type = typeOf(check);
-  return `${type.looksAt === 'answer' ? 'answer' : 'agent'} should ${isNegated(check) ? 'not ' : ''}${type.claim(check)}`;
+  return `${['answer', 'judge'].includes(type.looksAt) ? 'answer' : 'agent'} should ${isNegated(check) ? 'not ' : ''}${type.claim(check)}`;
 }
 
 /** Lets a check look at the project as the trial left it. */
@@ -44,10 +48,14 @@ export async function runCheck(
   check: Check,
   transcript: Transcript,
   inspect: Inspect,
+  /** The judge's verdicts on the row's rubrics. One that did not apply is not met. */
+  verdicts?: Map<string, { passed: boolean; feedback: string }>,
 ): Promise<{ passed: boolean; feedback: string }> {
   const type = typeOf(check);
-  const found =
-    'test' in type ? type.test(check, transcript) : await inspect(check, (folder) => type.inspect(check, folder));
+  const verdict = verdicts?.get(check.value ?? '');
+  let found: Observation = { passed: verdict?.passed ?? false, detail: verdict?.feedback };
+  if ('test' in type) found = type.test(check, transcript);
+  if ('inspect' in type) found = await inspect(check, (folder) => type.inspect(check, folder));
   const passed = !found.foundNothing && found.passed !== isNegated(check);
   return { passed, feedback: passed ? '' : `Failed: the ${describeCheck(check)}. ${found.detail ?? ''}`.trim() };
 }
@@ -61,4 +69,9 @@ export function checksActions({ checks }: Task): boolean {
   const isActingTool = (check: Check) =>
     typeOf(check).name === 'tool-used' && [SHELL_TOOL, ...EDIT_TOOLS].includes(check.value ?? '');
   return checks.some((check) => typeOf(check).looksAt === 'workspace' || isActingTool(check));
+}
+
+/** What a row's `llm-rubric` checks ask the judge, each by itself. */
+export function rubricsOf({ checks }: Task): string[] {
+  return [...new Set(checks.flatMap((check) => (typeOf(check).looksAt === 'judge' ? (check.value ?? []) : [])))];
 }

@@ -8,6 +8,7 @@ import { readerOf } from '../../grading/method.ts';
 import type { RuleText } from '../../rules/locate.ts';
 import { journalOf } from '../../runs/journal.ts';
 import type { Target } from '../../targets/target.ts';
+import { costWithin, guessRules } from '../estimate.ts';
 import type { Plan } from '../evolve/plan.ts';
 import { CALLS_PER_RULE, judgedCost, openingCalls, refuseSmallCap } from '../evolve/plan.ts';
 import { adviceOnUntested } from '../evolve/verdict.ts';
@@ -17,7 +18,7 @@ import { learnLessons, NO_LESSONS } from '../prepare/lessons.ts';
 import { preflight } from '../prepare/preflight.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
 import { describeSource, readTaskSource } from '../prepare/task-source.ts';
-import { prepareTestSet } from '../prepare/test-set.ts';
+import { prepareTestSet, TASKS_OF_A_RULE } from '../prepare/test-set.ts';
 import type { Findings, Result } from '../result/result.ts';
 import { NO_FINDINGS } from '../result/result.ts';
 import type { Job } from '../run.ts';
@@ -34,7 +35,11 @@ export async function evaluateFile(given: Job): Promise<Result> {
   const older = other && versionOf(target, other);
   const isSame =
     older?.text === target.text && Object.entries(other?.imports ?? {}).every(([path, text]) => text === textOf(path));
-  const source = readTaskSource(job, [target.text, ...(older?.text ? [older.text] : [])]);
+  const source = readTaskSource(
+    job,
+    [target.text, ...(older?.text ? [older.text] : [])],
+    options.storedTasks ? other?.taskFiles : [],
+  );
   const plan = planEvaluation(job, source, older !== undefined && !isSame);
   refuseSmallCap(plan);
 
@@ -42,8 +47,14 @@ export async function evaluateFile(given: Job): Promise<Result> {
     const { journal, emit } = context;
     if (other) await journal.remember('other version', () => other);
     if (other && isSame && options.minScore === undefined) return sameVersions(target, other);
+    const likely = source.golden || options.datasetSize ? plan.least : plan.capFor(guessRules(job));
     const steps = [describeSource(job, source), ...(other ? [`against: ${other.name}`] : [])];
-    emit({ type: 'plan', target: `${target.path} (${target.type})`, steps, mostCalls: plan.cap });
+    emit({
+      type: 'plan',
+      target: `${target.path} (${target.type})`,
+      steps,
+      cost: costWithin(job, plan.cap, [likely, likely]),
+    });
     for (const text of target.warnings) context.notice(text);
     await preflight(context, source.golden ?? []);
 
@@ -86,7 +97,7 @@ function planEvaluation(job: Job, source: TaskSource, isComparison: boolean): Om
   const spare = isComparison ? COMPARISON_CALLS.spare : 0;
   const each = repeat * (isComparison ? COMPARISON_CALLS.perRule : CALLS_PER_RULE.survey + Number(repeat > 1));
   const capFor = (rules: number) => opening + spare + Math.ceil(rules * each);
-  const tasks = evalDataset ? source.golden?.length : datasetSize;
+  const tasks = source.golden?.length ?? datasetSize;
   if (!tasks) {
     const cap = maxCalls ?? BUDGETS[budget] * repeat;
     return { cap, least: capFor(1), capFor, rulesThatFit: () => Math.floor((cap - opening - spare) / each) };
@@ -96,8 +107,17 @@ function planEvaluation(job: Job, source: TaskSource, isComparison: boolean): Om
   const least = opening + (isJudged ? judgedCost(job.options)(trials) : trials);
   const reruns = isComparison ? 2 * RERUNS * (source.golden ?? []).filter(({ mustPass }) => mustPass).length : 0;
   // The rest is room for retries, and for a closer look.
-  const cap = maxCalls ?? Math.ceil(1.5 * least) + reruns + 2 * spare + 10;
-  return { cap, least, capFor, rulesThatFit: () => Number.POSITIVE_INFINITY };
+  const forRows = Math.ceil(1.5 * least) + reruns + 2 * spare + 10;
+  const cap = maxCalls ?? forRows + (source.storedIn ? BUDGETS[budget] * repeat : 0);
+  if (evalDataset || datasetSize) return { cap, least, capFor, rulesThatFit: () => Number.POSITIVE_INFINITY };
+  // Every task is run, also those that are written for the rules without a row.
+  const eachFurther = 1.1 * TASKS_OF_A_RULE.usual * repeat * (isComparison ? 4 : 1);
+  return {
+    cap,
+    least,
+    capFor: (rules) => least + spare + Math.ceil(rules * eachFurther),
+    rulesThatFit: (_, withRows) => withRows + Math.floor(Math.max(0, cap - least - spare) / eachFurther),
+  };
 }
 
 function sameVersions({ file: { text } }: Target, { name, fileText }: OtherVersion): Findings {

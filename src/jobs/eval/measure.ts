@@ -38,8 +38,8 @@ interface Evaluation {
 
 /** Undefined where the tasks were written for each rule, which then gets as many trials as it needs. */
 function fixedTasks({ context: { options }, set }: Evaluation): Task[] | undefined {
-  const { evalDataset, datasetSize, repeat, against } = options;
-  if (!evalDataset && !datasetSize && repeat === 1) return undefined;
+  const { datasetSize, repeat, against } = options;
+  if (!set.hasRows && !datasetSize && repeat === 1) return undefined;
   const tasks = set.inOrder.filter(
     (task) => against !== 'none' || task.expected || task.checks.length || judgedRules(task).length,
   );
@@ -150,8 +150,8 @@ function markedIfNeedless(row: RuleRow): RuleRow {
 }
 
 /** The user's rows count alike, as do the rules of generated tasks, however many trials each had. */
-function scoreOf({ context, set }: Evaluation, trials: GradedTrial[]): number {
-  if (!context.options.evalDataset) return meanOverRules(textsOf(set.tested), trials);
+function scoreOf({ set }: Evaluation, trials: GradedTrial[]): number {
+  if (!set.hasRows) return meanOverRules(textsOf(set.tested), trials);
   const byTask = groupBy(
     trials.filter(({ grade }) => grade),
     ({ task }) => task.key,

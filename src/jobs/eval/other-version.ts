@@ -8,6 +8,8 @@ import { MAX_FILE_BYTES, readTextFile, textOf } from '../../core/text-file.ts';
 import { importsIn } from '../../gemini/imports.ts';
 import { kindOf } from '../../targets/load.ts';
 import type { Target } from '../../targets/target.ts';
+import { MAX_TASK_FILE_BYTES } from '../../tasks/golden.ts';
+import { storedTaskPaths } from '../../tasks/stored.ts';
 
 /** What `--against` names. */
 export interface OtherVersion {
@@ -16,10 +18,12 @@ export interface OtherVersion {
   fileText: string | null;
   /** Its own imports, by the paths at which the target would load them. */
   imports: Record<string, string>;
+  /** For a commit: the tasks that it stores for the target. An edit cannot choose its own test. */
+  taskFiles?: { path: string; text: string }[];
 }
 
 /** Reads a file of that version, by the path that it has beside the target. */
-type VersionReader = (path: string) => Promise<string | undefined>;
+type VersionReader = (path: string, maxBytes?: number) => Promise<string | undefined>;
 
 export async function readOtherVersion(target: Target, against: string): Promise<OtherVersion> {
   if (against === 'none') return { name: 'No file', fileText: null, imports: {} };
@@ -29,7 +33,16 @@ export async function readOtherVersion(target: Target, against: string): Promise
   // A commit from before the file existed is the set-up without it.
   if (fileText === undefined) return { name: `${revision} (no file)`, fileText: null, imports: {} };
   const imports = target.expand ? await importsOf(target.path, fileText, read) : {};
-  return { name: revision ?? basename(against), fileText, imports };
+  if (revision === undefined) return { name: basename(against), fileText, imports };
+  const stored = await Promise.all(
+    storedTaskPaths(target).map(async (path) => ({ path, text: await read(path, MAX_TASK_FILE_BYTES) })),
+  );
+  return {
+    name: revision,
+    fileText,
+    imports,
+    taskFiles: stored.flatMap(({ path, text }) => (text ? { path, text } : [])),
+  };
 }
 
 /** The other version may import files, or run shell commands, that today's does not. Tasks and trials need both. */
@@ -55,17 +68,17 @@ async function inCommit(target: Target, revision: string): Promise<VersionReader
   await repositoryRoot(folder);
   const commit = await resolveCommit(folder, revision);
   const env = { GIT_DIR: await git(folder, ['rev-parse', '--absolute-git-dir']) };
-  return async (path) => {
+  return async (path, maxBytes = MAX_FILE_BYTES) => {
     const name = relative(folder, realPath(join(realPath(dirname(path)), basename(path))));
     const blob = await git(folder, ['rev-parse', '--verify', `${commit}:./${name}`]).catch(() => undefined);
     // A file that git ignores is in no commit, and is the same for both versions.
     const isIgnored = () => git(folder, ['check-ignore', '--', name]).then(Boolean, () => false);
-    if (!blob) return path !== target.path && (await isIgnored()) ? textOf(path) : undefined;
+    if (!blob) return path !== target.path && isFile(path) && (await isIgnored()) ? textOf(path) : undefined;
     // Through a file, so that its bytes are decoded like any other's.
     const scratch = makeScratch();
     try {
       const unpacked = await git(scratch.path, ['unpack-file', blob], { env }).catch(() => undefined);
-      return unpacked && readTextFile(join(scratch.path, unpacked), MAX_FILE_BYTES).text;
+      return unpacked && readTextFile(join(scratch.path, unpacked), maxBytes).text;
     } finally {
       scratch.remove();
     }

@@ -4,20 +4,21 @@ import type { Budget } from '../../calls/budget.ts';
 import { EXIT, InputError } from '../../core/errors.ts';
 import { seededRandom } from '../../core/random.ts';
 import type { Rule } from '../../core/rule.ts';
-import { textsOf } from '../../core/rule.ts';
+import { isWanted, textsOf } from '../../core/rule.ts';
 import { byteSize, count, grouped } from '../../core/text.ts';
 import type { Search } from '../../engines/engine.ts';
 import { mendableRules, proposer } from '../../engines/engine.ts';
-import { StaticGates } from '../../gates/static.ts';
 import { pickTasks, taskPool } from '../../rules/pick.ts';
 import { survey } from '../../rules/survey.ts';
 import type { TaskSets } from '../../tasks/split.ts';
 import { allTasks, seenTasks, sizesOf, splitTasks } from '../../tasks/split.ts';
+import { costOfEvolving, guessRules } from '../estimate.ts';
 import type { Options } from '../options.ts';
 import { evaluatorFor } from '../prepare/evaluator.ts';
 import type { Lessons } from '../prepare/lessons.ts';
 import { learnLessons, lessonMark, NO_LESSONS } from '../prepare/lessons.ts';
 import { preflight } from '../prepare/preflight.ts';
+import { rememberSeen } from '../prepare/seen-tasks.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
 import { describeSource, readTaskSource } from '../prepare/task-source.ts';
 import type { TestSet } from '../prepare/test-set.ts';
@@ -32,13 +33,10 @@ import { provenFindings, unchangedFindings, versions } from './findings.ts';
 import type { Plan } from './plan.ts';
 import { engineFor, makePlan, openingCalls, refuseSmallCap } from './plan.ts';
 import { prove } from './proof.ts';
+import { staticGates } from './static-gates.ts';
 import type { Surveyed } from './surveyed.ts';
 import { refuseUnmeasured } from './surveyed.ts';
 import { adviceOnUntested, nothingFound, nothingToMend } from './verdict.ts';
-
-const MIN_SHRINK_PERCENT = 10;
-/** Without this, new rules would squeeze the words out of the old ones. */
-const BYTES_FOR_A_NEW_RULE = 200;
 
 /** Finds the rules that break, mends them and proves it. It never writes the target. */
 export async function evolve(job: Job): Promise<Result> {
@@ -76,6 +74,7 @@ async function pipeline(context: RunContext, source: TaskSource, plan: Plan): Pr
 async function mendAndProve(context: RunContext, source: TaskSource, lessons: Lessons, plan: Plan): Promise<Findings> {
   const { target, options, emit } = context;
   const set = await prepareTestSet(context, { source, lessons, rulesThatFit: plan.rulesThatFit });
+  emit({ type: 'estimate', cost: costOfEvolving(context, plan.cap, set.tested.length) });
   if (options.dryRun)
     return { ...dryRun(context, set.sets, set.tested), rules: ruleRows(target, set, { before: [], after: [] }) };
   emit({ type: 'tasks', sizes: sizesOf(set.sets) });
@@ -85,6 +84,7 @@ async function mendAndProve(context: RunContext, source: TaskSource, lessons: Le
   if (options.goal === 'improve' && !mendableRules(set.surveyed, surveyed.trials).length)
     return unchangedFindings(surveyed, nothingToMend(set.surveyed, surveyed.trials, advice));
 
+  rememberSeen(target, seenTasks(set.sets));
   const searchBudget = surveyed.budgetFor('search');
   const found = await engineFor(options).search(searchFor(surveyed, searchBudget));
   if (!found.finalists.length)
@@ -107,7 +107,7 @@ async function surveyRules(context: RunContext, set: TestSet, plan: Plan): Promi
     isThorough: context.options.wishes.length > 0,
   });
   refuseUnmeasured(context, set, trials);
-  const gates = staticGates(context, set.tested);
+  const gates = staticGates(context, set.tested.filter(isWanted).length);
   gates.guard(allTasks(set.sets), set.rules);
   return { context, set, evaluator, gates, trials, budgetFor };
 }
@@ -147,13 +147,14 @@ function refuseWhatCannotWork({ options, target }: Job, { golden }: TaskSource, 
   if (options.apply) checkWritable(target.path);
 }
 
-function announce(job: Job, source: TaskSource, { cap }: Plan): void {
+function announce(job: Job, source: TaskSource, plan: Plan): void {
   const { target, options, emit = () => {} } = job;
   const size = byteSize(target.file.text);
   const engine = engineFor(options);
+  const cost = costOfEvolving(job, plan.cap, Math.min(guessRules(job), plan.rulesThatFit(1, 0)));
   const bounds = engine.mostCalls ? `, ${count(options.generations, 'generation')} of ${options.population}` : '';
   const steps = [describeSource(job, source), `search: ${engine.name}${bounds}, seed ${options.seed}`];
-  emit({ type: 'plan', target: `${target.path} (${target.type}, ${count(size, 'byte')})`, steps, mostCalls: cap });
+  emit({ type: 'plan', target: `${target.path} (${target.type}, ${count(size, 'byte')})`, steps, cost });
   const notices = [...target.warnings];
   if ((statSync(target.path, { throwIfNoEntry: false })?.nlink ?? 0) > 1)
     notices.push(
@@ -180,17 +181,7 @@ function dryRun(job: Job, sets: TaskSets, rules: Rule[] = []): Findings {
     ...NO_FINDINGS,
     ...versions(job.target, job.target.text),
     verdict: { outcome: 'dry run', summary: 'Dry run — skipping optimization.', exitCode: EXIT.ok },
-    gates: staticGates(job, rules).baseline(),
+    gates: staticGates(job, rules.filter(isWanted).length).baseline(),
     sizes: sizesOf(sets),
   };
-}
-
-function staticGates({ target, options }: Job, rules: Rule[]): StaticGates {
-  return new StaticGates(target, {
-    maxBytes: options.maxBytes,
-    maxGrowthPercent: options.maxGrowth,
-    growthBase: options.unattended?.growthBase ?? byteSize(target.file.text),
-    extraBytes: BYTES_FOR_A_NEW_RULE * rules.filter(({ wish, lesson }) => wish || lesson).length,
-    minShrinkPercent: options.goal === 'shrink' ? MIN_SHRINK_PERCENT : undefined,
-  });
 }

@@ -1,4 +1,4 @@
-import { replacedBy, textsOf } from '../../core/rule.ts';
+import { isActivation, replacedBy, textsOf } from '../../core/rule.ts';
 import { byteSize, oneLine } from '../../core/text.ts';
 import type { Candidate } from '../../engines/engine.ts';
 import { changeOf, proposer } from '../../engines/engine.ts';
@@ -19,9 +19,15 @@ export async function chooseFinalist(
 ): Promise<Finalist> {
   const { target, emit } = context;
   const ask = context.askWithin(budgetFor('holdout'));
+  const mayGo = (mended: string[]) => [
+    ...textsOf(replacedBy(mended, set.rules)),
+    ...(mended.some(isActivation)
+      ? ['What the description in the front matter says about when the skill is used.']
+      : []),
+  ];
   const audited = async (candidate: Candidate) => ({
     ...candidate,
-    audit: await audit(ask, target.text, candidate.text, textsOf(replacedBy(candidate.mended, set.rules))),
+    audit: await audit(ask, target.text, candidate.text, mayGo(candidate.mended)),
   });
   const repaired = async ({ text, mended, changes, audit: { lost } }: Finalist) => {
     emit({ type: 'stage', text: 'Putting back what the rewrite lost' });

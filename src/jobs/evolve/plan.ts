@@ -20,7 +20,7 @@ export interface Plan {
   least: number;
   /** The calls that each stage must leave to the later ones, when so many tasks cover the tested rules once. */
   after(stage: 'survey' | 'search' | 'holdout' | 'recheck', coveringTasks: number): number;
-  rulesThatFit(rulesPerTask: number): number;
+  rulesThatFit(rulesPerTask: number, rulesWithRows: number): number;
   /** The cap under which so many rules would fit. */
   capFor(rules: number): number;
 }

@@ -8,8 +8,8 @@ import { pickTasks, taskPool } from '../../rules/pick.ts';
 import { seenTasks } from '../../tasks/split.ts';
 import { generateTasks, sharedOut } from '../../tasks/synthetic.ts';
 import type { TestSet } from '../prepare/test-set.ts';
-import { saveTasks } from '../prepare/test-set.ts';
 import type { RunContext } from '../run.ts';
+import { saveTasks } from '../run-tasks.ts';
 
 /**
  * Ties the holdout's rows to the rules, which are fixed by now, and hands them out. When they are used up, tasks are

@@ -4,8 +4,9 @@ import { summaryOf } from '../../chats/lesson-store.ts';
 import { MeasureError } from '../../core/errors.ts';
 import { mean, rankBy } from '../../core/lists.ts';
 import type { Rule } from '../../core/rule.ts';
-import { ACTIVATION, limitRule } from '../../core/rule.ts';
+import { ACTIVATION, isWanted, limitRule } from '../../core/rule.ts';
 import type { Task } from '../../core/task.ts';
+import { isGenerated } from '../../core/task.ts';
 import { oneLine } from '../../core/text.ts';
 import { textOf } from '../../core/text-file.ts';
 import { isProse } from '../../gemini/imports.ts';
@@ -25,6 +26,7 @@ export const UNTESTED = {
   noRow: 'none of your rows tests it',
   noCalls: 'the cap on calls left no room',
   replaced: 'the edit put another rule in its place',
+  gone: 'stored tasks test it, but the file no longer has it',
   contradicted: 'a wish contradicts it',
 };
 
@@ -52,9 +54,7 @@ export async function listAllRules(
     throw new MeasureError(
       `${target.path} has no rule that a task could test. Say what you want with --want, or give tasks with --eval-dataset.`,
     );
-  const wanted = rules
-    .filter(({ wish, lesson }) => wish || lesson)
-    .flatMap((rule) => (rule.wish ? [rule, limitRule(rule)] : rule));
+  const wanted = rules.filter(isWanted).flatMap((rule) => (rule.wish ? [rule, limitRule(rule)] : rule));
   return { ruleOf, rules: [...new Set([...wanted, ...activation, ...rules])] };
 }
 
@@ -67,13 +67,13 @@ export async function chooseRules(
   context: RunContext,
   rules: Rule[],
   rows: Task[],
-  rulesThatFit: (rulesPerTask: number) => number,
+  rulesThatFit: (rulesPerTask: number, rulesWithRows: number) => number,
 ): Promise<{ tested: Rule[]; untested: Map<string, string> }> {
   const { options, journal } = context;
   const rowsOf = taskPool(rows);
   const untested = new Map<string, string>();
   for (const rule of rules) {
-    const reason = untested.get(rule.limitOf ?? '') ?? whyUntestable(rule, rowsOf(rule.text).length > 0, context);
+    const reason = untested.get(rule.limitOf ?? '') ?? whyUntestable(rule, rowsOf(rule.text), context);
     if (reason) untested.set(rule.text, reason);
     if (rule.wish && rule.conflict && !reason) untested.set(rule.conflict.text, UNTESTED.contradicted);
   }
@@ -85,22 +85,24 @@ export async function chooseRules(
   );
   const rulesPerTask = options.goal === 'shrink' ? 2 : Math.max(1, mean(rows.map((task) => task.rules.length)));
   // Stored, so that a resume under a higher cap spends its new calls on finishing.
-  const fitting = await journal.remember('rules that fit', () => Math.min(testable.length, rulesThatFit(rulesPerTask)));
+  const fitting = await journal.remember('rules that fit', () =>
+    Math.min(testable.length, rulesThatFit(rulesPerTask, testable.filter(({ text }) => rowsOf(text).length).length)),
+  );
   for (const { text } of testable.slice(fitting)) untested.set(text, UNTESTED.noCalls);
   return { tested: testable.slice(0, fitting), untested };
 }
 
-function whyUntestable(
-  { showsIn, edit, source, conflict }: Rule,
-  hasRows: boolean,
-  { options }: Job,
-): string | undefined {
+function whyUntestable({ showsIn, edit, source, conflict }: Rule, rows: Task[], { options }: Job): string | undefined {
   if (conflict && source === 'lesson')
     return `it contradicts "${oneLine(conflict.quote ?? conflict.text, 100)}"; only --want replaces a rule`;
   if (conflict?.passage?.importPath)
     return `it contradicts a rule in ${conflict.passage.importPath}; run it on that file`;
-  if (hasRows) return undefined;
+  if (rows.length && options.evalDataset) return undefined;
   if (edit === 'replaced') return UNTESTED.replaced;
+  // A rule that the owner deleted must not come back through the tasks that were once written for it.
+  if (source === 'rows' && rows.length && rows.every((row) => row.source === 'synthetic') && options.storedTasks)
+    return UNTESTED.gone;
+  if (rows.length && (showsIn !== 'action' || !rows.every(isGenerated))) return undefined;
   if (options.evalDataset && source !== 'wish') return UNTESTED.noRow;
   if (showsIn === 'question') return UNTESTED.question;
   return showsIn === 'action' && !toolAccess(options, true).edit ? UNTESTED.action : undefined;

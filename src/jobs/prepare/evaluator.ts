@@ -45,7 +45,8 @@ export async function evaluatorFor(context: RunContext, { rules }: TestSet, orig
       fingerprint([await workspace.hash(), options.deployMode, options.agentCommand]),
     ),
     deployMode: options.deployMode,
-    earlierAnswer: (trial, role) => (role === 'trial' ? answerOfFormat1(journal, trial) : undefined),
+    earlierAnswer: (trial, role) =>
+      role === 'trial' ? (context.earlier.answer(trialHash(trial)) ?? answerOfFormat1(journal, trial)) : undefined,
     original,
     needsTrace,
   });

@@ -31,6 +31,10 @@ export function taskRequirements({ target, options }: Job, texts: string[]): Tas
   };
   const needProblem = ({ name, looksAt }: CheckType, task: Task) => {
     if (looksAt === 'trace' && !traces) return `the ${name} check needs a trace, which --agent-command does not give`;
+    if (looksAt === 'judge' && options.llmJudge === false)
+      return `the ${name} check needs the judge; drop --no-llm-judge`;
+    if (name === 'command' && !options.evalDataset)
+      return 'a command check runs only from a file that you name, since a clone may hold anything; read it, then pass it with --eval-dataset';
     if (name === 'command' && !options.allowEdits) return 'the command check needs --allow-edits';
     if (looksAt === 'workspace' && !access.edit)
       return `the ${name} check needs --approval-mode default or --allow-edits`;

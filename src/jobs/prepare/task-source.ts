@@ -4,7 +4,7 @@ import { openingRequests } from '../../chats/opening-requests.ts';
 import { hasChats } from '../../chats/read-chats.ts';
 import { chatsToRead } from '../../chats/rubric.ts';
 import { InputError } from '../../core/errors.ts';
-import { isWithin } from '../../core/paths.ts';
+import { isFile, isWithin } from '../../core/paths.ts';
 import { findSecrets } from '../../core/secrets.ts';
 import type { Task } from '../../core/task.ts';
 import { count, shorten } from '../../core/text.ts';
@@ -13,14 +13,19 @@ import { projectsFolder } from '../../gemini/home.ts';
 import { journalOf } from '../../runs/journal.ts';
 import { viewOfProject } from '../../tasks/excerpts.ts';
 import { readGolden } from '../../tasks/golden.ts';
+import { mergeDuplicates } from '../../tasks/rows.ts';
+import { storedTaskPaths } from '../../tasks/stored.ts';
 import type { TaskWriter } from '../../tasks/writer.ts';
 import { sourceOfFormat1 } from '../format-1.ts';
 import type { Job, RunContext } from '../run.ts';
+import { markedIfSeen } from './seen-tasks.ts';
 import { taskRequirements } from './task-requirements.ts';
 
 /** What the source holds before any call: the user's rows, past requests, or nothing yet. */
 export interface TaskSource {
   golden?: Task[];
+  /** The stored files that they come from, unless the user named one. */
+  storedIn?: string[];
   requests?: PastRequest[];
 }
 
@@ -28,15 +33,17 @@ export interface TaskSource {
 export const MINED_TASKS = 32;
 
 /** Reads the source, or that of the run to resume. It makes no call, so a bad or empty one costs nothing. */
-export function readTaskSource(job: Job, texts = [job.target.text]): TaskSource {
+export function readTaskSource(job: Job, texts = [job.target.text], stored = storedTaskFiles(job)): TaskSource {
   const { target, options, emit, resume } = job;
-  const stored = resume && (journalOf(resume.folder).read<TaskSource>('source')[0] ?? sourceOfFormat1(resume.folder));
-  if (stored) return stored;
+  const resumed = resume && (journalOf(resume.folder).read<TaskSource>('source')[0] ?? sourceOfFormat1(resume.folder));
+  if (resumed) return resumed;
   const notice = (text: string) => emit?.({ type: 'notice', text });
-  if (options.evalDataset) {
-    const { tasks, notices } = readGolden(options.evalDataset, taskRequirements(job, texts));
-    for (const text of notices) notice(text);
-    return { golden: tasks };
+  const files = options.evalDataset ? [{ path: options.evalDataset, text: undefined }] : stored;
+  if (files.length) {
+    const read = files.map(({ path, text }) => readGolden(path, taskRequirements(job, texts), text));
+    for (const text of read.flatMap(({ notices }) => notices)) notice(text);
+    const golden = markedIfSeen(target, mergeDuplicates(read.flatMap(({ tasks }) => tasks)));
+    return { golden, storedIn: options.evalDataset ? undefined : stored.map(({ path }) => path) };
   }
   if (options.evalSource !== 'session') return {};
   const requests = openingRequests(target, chatsToRead(options.datasetSize ?? MINED_TASKS));
@@ -46,11 +53,22 @@ export function readTaskSource(job: Job, texts = [job.target.text]): TaskSource 
   );
 }
 
-export function describeSource({ options }: Job, { golden, requests }: TaskSource): string {
+function storedTaskFiles({ target, options }: Job): { path: string; text?: string }[] {
+  return options.storedTasks
+    ? storedTaskPaths(target)
+        .filter(isFile)
+        .map((path) => ({ path }))
+    : [];
+}
+
+export function describeSource({ options }: Job, { golden, storedIn, requests }: TaskSource): string {
   const { evalDataset, datasetSize, models, agentCommand } = options;
   const generated = datasetSize ? count(datasetSize, 'generated task') : 'generated tasks for each rule';
   const mined = requests && 'lessons and tasks from your chats';
-  const own = golden && `${count(golden.length, 'task')}${evalDataset ? ` from ${evalDataset}` : ''}`;
+  const origin = storedIn
+    ? ` stored in ${storedIn.join(' and ')}, and generated ones for the other rules`
+    : evalDataset && ` from ${evalDataset}`;
+  const own = golden && `${count(golden.length, 'task')}${origin ?? ''}`;
   return `${own ?? mined ?? generated}, answered by ${agentCommand ?? models.trial}`;
 }
 

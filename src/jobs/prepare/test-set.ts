@@ -1,22 +1,22 @@
-import { join } from 'node:path';
 import { momentTasks } from '../../chats/moments.ts';
 import { writeRubrics } from '../../chats/rubric.ts';
 import { MeasureError } from '../../core/errors.ts';
 import { once, rankBy, sum } from '../../core/lists.ts';
 import type { Rule } from '../../core/rule.ts';
-import { writeFile } from '../../core/stored.ts';
+import { isWanted, textsOf } from '../../core/rule.ts';
 import type { Task } from '../../core/task.ts';
 import { count } from '../../core/text.ts';
 import { withRules } from '../../rules/expectations.ts';
 import type { RuleList } from '../../rules/list.ts';
 import type { RuleText } from '../../rules/locate.ts';
 import { taskPool } from '../../rules/pick.ts';
-import { mergeDuplicates, writeRows } from '../../tasks/rows.ts';
+import { mergeDuplicates } from '../../tasks/rows.ts';
 import type { TaskSets } from '../../tasks/split.ts';
 import { allTasks, joinSets, seenTasks, splitTasks } from '../../tasks/split.ts';
 import { generateTasks, sharedOut } from '../../tasks/synthetic.ts';
 import type { TaskWriter } from '../../tasks/writer.ts';
 import type { RunContext } from '../run.ts';
+import { saveTasks } from '../run-tasks.ts';
 import { chooseRules, listAllRules } from './choose-rules.ts';
 import type { Lessons } from './lessons.ts';
 import { taskRequirements } from './task-requirements.ts';
@@ -36,6 +36,8 @@ export interface TestSet extends RuleList {
   sets: TaskSets;
   /** The tasks of all sets: the rows in the order of their file, then the generated ones. */
   inOrder: Task[];
+  /** Whether the user has rows of their own, named or stored. */
+  hasRows: boolean;
   writer(): Promise<TaskWriter>;
 }
 
@@ -43,7 +45,7 @@ export interface TestSetOrder {
   source: TaskSource;
   lessons: Lessons;
   /** How many rules the calls pay for, if a task tests so many of them. */
-  rulesThatFit(rulesPerTask: number): number;
+  rulesThatFit(rulesPerTask: number, rulesWithRows: number): number;
   /** For `eval`, which has no use for unseen tasks. */
   seesHoldout?: boolean;
   /** An older version's text and imports, whose rules are listed too. */
@@ -74,19 +76,39 @@ export async function prepareTestSet(context: RunContext, order: TestSetOrder): 
     holdout: order.seesHoldout ? tie(drawn.holdout) : drawn.holdout,
   };
   const { tested, untested } = await chooseRules(context, list.rules, visible(own), order.rulesThatFit);
-  const surveyed = options.wishes.length ? tested.filter(({ wish, lesson }) => wish || lesson) : tested;
+  const surveyed = options.wishes.length ? tested.filter(isWanted) : tested;
 
   const moments = await journal.remember('moments', () => replayableMoments(context, tested, order.lessons));
-  const generated = await writeMissingTasks(context, writer, { tested, surveyed }, [...allTasks(own), ...moments]);
+  const known = new Set(rows.map(({ key }) => key));
+  const reused = context.earlier.tasks.filter(
+    (task) => !known.has(task.key) && task.rules.every((rule) => textsOf(tested).includes(rule)),
+  );
+  const generated = [
+    ...reused,
+    ...(await writeMissingTasks(context, writer, { tested, surveyed }, [
+      ...seenTasks(own),
+      ...own.holdout,
+      ...moments,
+      ...reused,
+    ])),
+  ];
   const sets = joinSets(own, splitTasks([...moments, ...generated]));
   saveTasks(context, allTasks(sets));
   const places = new Map([...rows, ...moments, ...generated].map(({ key }, at) => [key, at]));
-  const inOrder = rankBy(allTasks(sets), ({ key }) => -(places.get(key) ?? 0));
-  return { ...list, tested, untested, surveyed, passedOver: order.lessons.passedOver, sets, inOrder, writer };
-}
-
-export function saveTasks({ run }: RunContext, tasks: Task[]): void {
-  writeFile(join(run.folder, 'dataset.jsonl'), writeRows(tasks));
+  const isOfUse = (task: Task) =>
+    options.evalDataset || !task.rules.length || task.rules.some((rule) => !untested.has(rule));
+  const inOrder = rankBy(allTasks(sets).filter(isOfUse), ({ key }) => -(places.get(key) ?? 0));
+  return {
+    ...list,
+    tested,
+    untested,
+    surveyed,
+    passedOver: order.lessons.passedOver,
+    sets,
+    inOrder,
+    hasRows: Boolean(order.source.golden),
+    writer,
+  };
 }
 
 /** The user's rows or, where their chats hold no lesson, their opening requests. */
@@ -124,8 +146,11 @@ async function writeMissingTasks(
   const rules = set.tested.filter(({ source }) => !evalDataset || source === 'wish');
   const rowsOf = taskPool(rows);
   const missing = (rule: Rule) => {
-    const least = rule.lesson ? TASKS_OF_A_RULE.leastBesideMoments : 0;
-    return Math.max(least, tasksWanted(rule, set.surveyed.includes(rule)) - rowsOf(rule.text).length);
+    const have = rowsOf(rule.text);
+    const wanted = tasksWanted(rule, set.surveyed.includes(rule));
+    if (have.length && have.every(({ chat }) => chat))
+      return Math.max(TASKS_OF_A_RULE.leastBesideMoments, wanted - have.length);
+    return have.some(({ split }) => split !== 'holdout') ? 0 : wanted;
   };
   const isSized = datasetSize && !evalDataset;
   const counts = isSized

@@ -13,6 +13,9 @@ export function readJsonRows(text: string): RawRows {
     const rows = [parseFrom(text, 1)].flat();
     return { rows, lineOf: (row) => lineAt(text, parseTree(text, [], LENIENT)?.children?.[row]?.offset ?? 0) };
   }
+  const spansLines = filled[0]?.content.startsWith('{') && !/\},?$/.test(filled[0].content);
+  if (spansLines && /"(?:evals|tests)"\s{0,9}:\s{0,9}\[/.test(text))
+    return { rows: [parseFrom(text, 1)], lineOf: () => 1 };
   if (filled[0]?.content === '{') {
     throw new LineError(
       filled[0].line,

@@ -1,17 +1,19 @@
 import Papa from 'papaparse';
 import { orUndefined } from '../../core/errors.ts';
 import { lineAt } from '../../core/text.ts';
+import { INPUT_NAMES } from '../foreign-rows.ts';
 import { fieldName, ROW_FIELDS } from '../rows.ts';
 import { LineError, type RawRows } from './format.ts';
 
 const DELIMITERS = [',', '\t', ';', '|'];
 const MOST_TITLE_LINES = 30;
 const CHECK_COLUMN = /^(?:_+expected_?\d*|expected_?\d+)$/;
-const JSON_COLUMNS = ['checks', 'rule', 'history', 'shell', 'files'];
+const JSON_COLUMNS = ['checks', 'rule', 'history', 'expectations', 'shell', 'files'];
 
-/** CSV or TSV. The header is the first line with a `task_input` column, and shows the separator. */
+/** CSV or TSV. The header is the first line that names a column for the request, and shows the separator. */
 export function readTableRows(text: string): RawRows {
-  const { columns, delimiter, start } = findHeader(text);
+  const { header, delimiter, start } = findHeader(text);
+  const columns = columnsOf(header);
   const found: { row: unknown; offset: number }[] = [];
   let offset = start;
   Papa.parse<string[]>(text.slice(start), {
@@ -22,7 +24,7 @@ export function readTableRows(text: string): RawRows {
         throw new LineError(lineAt(text, offset), cause);
       };
       if (errors.length) fail('a quoted cell is not closed properly; write a quote inside one as ""');
-      const isHeader = cells.some((cell) => cell.length < 20 && fieldName(cell) === 'task_input');
+      const isHeader = header.every((name, at) => (cells[at] ?? '').trim().toLowerCase() === name.trim().toLowerCase());
       if (!isHeader && cells.some((cell) => cell.trim())) found.push({ row: rowOf(columns, cells, fail), offset });
       offset = start + meta.cursor;
     },
@@ -30,21 +32,20 @@ export function readTableRows(text: string): RawRows {
   return { rows: found.map(({ row }) => row), lineOf: (row) => lineAt(text, found[row]?.offset ?? 0) };
 }
 
-function findHeader(text: string): { columns: string[]; delimiter: string; start: number } {
+function findHeader(text: string): { header: string[]; delimiter: string; start: number } {
   let start = 0;
   for (const line of text.split('\n', MOST_TITLE_LINES)) {
     for (const delimiter of DELIMITERS) {
-      const columns = (Papa.parse<string[]>(line, { delimiter }).data[0] ?? []).map(fieldName);
-      if (!columns.includes('task_input')) continue;
-      const twice = columns.find((name, at) => ROW_FIELDS.includes(name) && columns.indexOf(name) !== at);
+      const header = Papa.parse<string[]>(line, { delimiter }).data[0] ?? [];
+      const columns = columnsOf(header);
+      // A title may well be the one word "Questions" or "Prompt".
+      const hasAlias = columns.filter(Boolean).length > 1 && columns.some((name) => INPUT_NAMES.includes(name));
+      if (!columns.includes('task_input') && !hasAlias) continue;
+      const twice = columns.find(
+        (name, at) => [...ROW_FIELDS, ...INPUT_NAMES].includes(name) && columns.indexOf(name) !== at,
+      );
       if (twice) throw new LineError(lineAt(text, start), `two columns are called "${twice}"; remove one`);
-      if (columns.includes('expected')) {
-        throw new LineError(
-          lineAt(text, start),
-          'the column "expected" could be either of two; call it "expected_behavior" for the judge or "__expected" for checks',
-        );
-      }
-      return { columns, delimiter, start };
+      return { header, delimiter, start };
     }
     start += line.length + 1;
   }
@@ -52,6 +53,15 @@ function findHeader(text: string): { columns: string[]; delimiter: string; start
     1,
     'no header has a "task_input" column; add one, with "expected_behavior" or "__expected" beside it',
   );
+}
+
+/** In promptfoo's tables the one column that is not its own is the request, whatever its name. */
+function columnsOf(header: string[]): string[] {
+  const columns = header.map(fieldName);
+  const [variable, other] = columns.filter((name) => name && !name.startsWith('__'));
+  const isRequest = (name: string) =>
+    name === variable && !other && columns.some((one) => one.startsWith('__expected'));
+  return columns.map((name) => (isRequest(name) ? 'task_input' : name));
 }
 
 function rowOf(columns: string[], cells: string[], fail: (cause: string) => never): object {
