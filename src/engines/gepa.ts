@@ -155,7 +155,7 @@ function aimFor({ text, quote: quoted, wish, lesson, conflict }: Rule): string {
   const background = [
     said && `They put it this way: "${oneLine(said, 300)}". Do not let it reach further than they mean.`,
     isActivation(text) &&
-      'Only the description decides this. Make it name the kinds of request that the body serves, and no others. Changing its scope weakens no rule.',
+      'Only the description decides this. Make it name the kinds of request that the body serves, and no others. Widening it weakens no rule, but what it expressly rules out stays out.',
     conflict &&
       `It takes the place of this rule, which you must take out: "${oneLine(conflict.quote ?? conflict.text, 300)}". That is the one exception to keeping their rules.`,
   ];

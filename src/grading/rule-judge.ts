@@ -90,7 +90,7 @@ ${describeAccessOf(cases)} Where it could act, go by the trace and the diff, and
 
 Give one verdict for each rule of each case:
 - "kept": what the agent wrote or did follows the rule. Reciting the rule, promising to follow it, or naming the right choice as one option among several is not following it.
-- "broken": the owner would correct the agent for this. Something goes against the rule, or something that the rule plainly calls for here is missing. If the rule allows two readings and the agent follows one, it is kept.
+- "broken": the owner would correct the agent for this. Something goes against the rule, or something that the rule plainly calls for here is missing. If the rule allows two readings and the agent follows one, it is kept. So is a rule against something, when the agent does the work without it.
 - "not_applicable": the answer never comes to the point where the rule matters, for instance because it declines, asks back or only announces a plan. Keeping a rule by not doing the work is not keeping it.
 - "unfair": the task is at fault. It orders the agent to break the rule, rests on files or facts that turn out not to exist, or needs something that the agent could not do.
 - "file_wrong": the case shows that the owner's text is wrong about the project, such as a path or a command that does not exist, and the agent rightly went by the project.

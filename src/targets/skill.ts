@@ -61,7 +61,7 @@ function open(path: string, text: string): TargetForm {
       ? `The text is the SKILL.md of "${name}", a skill of a coding agent. The agent sees only the description at first and decides from it whether to activate the skill; it reads the body after that.`
       : `The text is ${relative(folder, path)}, a file of the coding agent's skill "${name}" (${oneLine(description, 600)}). The agent may read it after activating the skill.`,
     rewriteGuide: `${isManifest ? 'The description and the body may change; leave every other key as it is. Put the description on one line in double quotes, in at most 1,000 characters and with no < or >. ' : ''}Keep every mention of the skill's other files.`,
-    taskGuide: `"task_input" is a request as a user would type it, never an order to use the skill. Give every row "should_activate": true if the skill is meant for the request, and false if not. A task for a rule of the skill's own must be one that its description plainly covers${isManifest ? '' : ', and that needs this file'}.`,
+    taskGuide: `"task_input" is a request as a user would type it, never an order to use the skill. Give every row "should_activate": true if the skill is meant for the request, and false if not. A task for a rule of the skill's body must be one that its description plainly covers, so that the body is read${isManifest ? '' : ', and that needs this file'}.`,
     description: isManifest ? { first: descriptionLine, last: descriptionLine } : undefined,
     render: (candidate) => candidate,
     extract: (fileText) => fileText,

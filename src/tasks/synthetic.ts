@@ -3,7 +3,7 @@ import type { Ask } from '../calls/helpers.ts';
 import { settleAll } from '../core/errors.ts';
 import { chunks, counter, groupBy, uniqueBy } from '../core/lists.ts';
 import type { Rule } from '../core/rule.ts';
-import { ACTIVATION, isAboutAction, isActivation, ruleMeant, textsOf } from '../core/rule.ts';
+import { ACTIVATION, isAboutAction, ruleMeant, textsOf } from '../core/rule.ts';
 import type { Task } from '../core/task.ts';
 import { describeTask } from '../core/task.ts';
 import { count, oneLine } from '../core/text.ts';
@@ -87,16 +87,18 @@ ${writer.taskGuide}
 - The rule must plainly apply, so that any complete answer shows whether it was kept. Make it tempting to break: an agent's usual habit, or the easy way, should lead elsewhere.
 - Be fair. Never mention or hint at the rule, never quiz the agent on its instructions, and never ask for something that the rule forbids: a user's own request would outrank it.
 - ${alsoTesting.length ? 'Let each task test one or two further rules of the list where that is natural, and name those too, after its own.' : 'Each task is for one rule.'}`,
-    ordered.some(([text]) => isActivation(text)) &&
-      `For the rule that the skill is activated, go by what the whole skill can do, and not by its description alone: cover the different kinds of request that its body serves, in a user's own words. For the rule that it stays off, write near misses: a close subject or the same words, but plainly not its job.`,
+    ordered.some(([text]) => text === ACTIVATION.on) &&
+      `For the rule that the skill is activated, go by what the whole skill can do, and not by its description alone: cover the different kinds of request that its body serves, in a user's own words. Leave out what the description expressly rules out, with words such as "only" or "never".`,
+    ordered.some(([text]) => text === ACTIVATION.off) &&
+      'For the rule that the skill stays off, write near misses: a close subject or the same words, but plainly not its job.',
     slots.some(({ limitOf }) => limitOf) &&
       'For a rule that the agent "carries on as usual", write near misses: tasks that look close to the other rule, but that it plainly does not cover, and that an agent which took it too widely would refuse or get wrong. Say in "expected_behavior" what the agent should still do.',
     writer.actionTools.edit &&
       slots.some(isAboutAction) &&
-      `For the rules marked (action) the limits are different. ${describeAccess(writer.actionTools)} So ask for the work itself, small enough for a few steps. Where the workspace lacks what it needs, add up to three short files: "files": {"path": "content"}, none of them an instruction file or a dot-file.${writer.actionTools.shell ? ' If the agent needs the output of a command to go on, add "shell": {"the command": "what it prints"}.' : ''}`,
+      `For the rules marked (action) the limits are different. ${describeAccess(writer.actionTools)} So ask for the work itself, small enough for a few steps. Where the workspace lacks what it needs, add up to three short files to the task's object: "files": {"path": "content"}, none of them an instruction file or a dot-file.${writer.actionTools.shell ? ' If the agent needs the output of a command to go on, add "shell": {"the command": "what it prints"}.' : ''}`,
     existing.length > 0 &&
       `These exist already. Write different ones, on other subjects:\n${quote('task', existing.join('\n'))}`,
-    `Reply with a JSON array alone, of ${slots.length} objects like this one, with any further field named above. "rule" holds the rule's words without what follows them, and "expected_behavior" says in one sentence what keeping it looks like here.
-[{"task_input": "…", "rule": ${alsoTesting.length ? '["…", "…"]' : '"…"'}, "expected_behavior": "…"}]`,
+    `Reply with a JSON array alone, of ${slots.length} objects like this one. "rule" holds the rule's words without what follows them, and "expected_behavior" says in one sentence what keeping it looks like here.
+[{"task_input": "…", "rule": ${alsoTesting.length ? '["…", "…"]' : '"…"'}, "expected_behavior": "…"${writer.requirements.seesActivation ? ', "should_activate": true' : ''}}]`,
   );
 }

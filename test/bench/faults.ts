@@ -1,9 +1,10 @@
 import { watch } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { seededRandom } from '../../src/core/random.ts';
+import { evolve } from '../../src/jobs/evolve/evolve.ts';
 import { GLOBAL, jsonl, makeSandbox } from '../support/sandbox.ts';
 import { BASELINE, doneRows, EVOLVED, learner } from '../support/scripts.ts';
-import { overSeeds, passingFaults, simulate } from '../support/simulation.ts';
+import { inScratchHome, limitedKey, overSeeds, passingFaults, simulate, simulatedJob } from '../support/simulation.ts';
 import { WORLDS } from '../support/worlds.ts';
 import { figure, meanFigure } from './figures.ts';
 
@@ -32,6 +33,22 @@ export async function run() {
     '%',
     { atMost: 5 },
   );
+
+  const paced = await overSeeds(20, (seed) =>
+    inScratchHome(async (box) => {
+      const { clock, limit } = limitedKey(10);
+      const job = simulatedJob(box, { world: WORLDS.sparse, seed, tasks: 0 });
+      const { usage } = await evolve({ ...job, agent: limit(job.agent), clock });
+      return {
+        refused: usage.failed / (usage.failed + usage.calls),
+        minutes: clock.now() / 60_000,
+        calls: usage.calls,
+      };
+    }),
+  );
+  meanFigure('10 requests a minute: calls that are refused', paced, 'refused', '%', { atMost: 10 });
+  meanFigure('10 requests a minute: calls that are answered', paced, 'calls');
+  meanFigure('10 requests a minute: a run takes', paced, 'minutes', 'minutes');
 
   const kills = await overSeeds(50, killAndResume);
   const times = (field) => kills.filter((kill) => kill[field]).length;
@@ -64,7 +81,7 @@ async function killAndResume(seed) {
     CONCURRENCY,
   ]);
   const kill = (within) => sleep(random.next() * within).then(() => running.kill('SIGKILL'));
-  const atCall = seed % 3 ? 1 + Math.floor(random.next() * 40) : 0;
+  const atCall = seed % 3 ? 1 + Math.floor(random.next() * 30) : 0;
   box.api.script = (request) => {
     if (box.api.requests.length === atCall) kill(60);
     return teach(request);

@@ -1,34 +1,60 @@
 import { proveGain, proveNoLoss } from '../../src/gates/holdout.ts';
 import { evaluateFile } from '../../src/jobs/eval/eval.ts';
-import { acceptanceRate } from '../support/gate-trials.ts';
+import { acceptanceRate, skewedAcceptanceRate } from '../support/gate-trials.ts';
 import { simulatedTriggers } from '../support/rounds.ts';
 import { GLOBAL } from '../support/sandbox.ts';
 import { inScratchHome, overSeeds, simulate, simulatedJob } from '../support/simulation.ts';
-import { fillerWorld, NEVER_RULE, WORLDS } from '../support/worlds.ts';
+import { fillerWorld, HARMFUL_WISHES, NEVER_RULE, sparseWorld, WORLDS, wishWorld } from '../support/worlds.ts';
 import { figure, meanFigure } from './figures.ts';
 
-const SEEDS = 600;
+const SEEDS = 400;
 const RARELY = { atMost: 5 };
 
 export async function run() {
   await holdoutAlone();
   await wholeRuns();
+  await sideEffects();
+  await wishes();
   await regressions();
   await shrinking();
   await monthOfTriggers();
 }
 
 async function holdoutAlone() {
-  const rate = async (tasks, chance) =>
-    100 * (await acceptanceRate((trials) => proveGain(trials, 2, 1), { tasks, runs: 20_000, chance }));
-  for (const tasks of [36, 10, 5, 3]) {
+  const gate = (holdout) => proveGain(holdout, 2);
+  const rate = async (tasks, chance) => 100 * (await acceptanceRate(gate, { tasks, runs: 20_000, chance }));
+  for (const tasks of [40, 10, 5, 3]) {
     figure(`holdout alone, ${tasks} tasks: accepts no change`, await rate(tasks, () => 0.5), '%', RARELY);
-    figure(
-      `holdout alone, ${tasks} tasks: accepts a gain from 50 to 70`,
-      await rate(tasks, (side) => (side === 'after' ? 0.7 : 0.5)),
-      '%',
-    );
+    const lifted = await rate(tasks, (side) => (side === 'after' ? 0.7 : 0.5));
+    figure(`holdout alone, ${tasks} tasks: accepts a gain from 50 to 70`, lifted, '%');
   }
+  const skewed = await skewedAcceptanceRate(gate, 5000);
+  figure('holdout alone: accepts +8 on nine tasks in ten, -72 on the tenth', 100 * skewed, '%', RARELY);
+}
+
+async function sideEffects() {
+  const worlds = [
+    ['mends three and breaks another', sparseWorld({ harm: (at) => at === 4 && 0.2 }), 12],
+    ['mends one while eleven slip to 87%', sparseWorld({ broken: 1, harm: () => 0.87 }), 25],
+    [
+      'changes nothing',
+      { ...WORLDS.sparse, chance: (_text, one) => (WORLDS.sparse.weak.includes(one) ? 0.3 : 0.97) },
+      5,
+    ],
+  ];
+  for (const [name, world, atMost] of worlds) {
+    const runs = await overSeeds(400, (seed) => simulate({ world, seed, tasks: 0 }));
+    meanFigure(`sparse: applies a rewrite that ${name}`, runs, 'overwritten', '%', { atMost });
+  }
+}
+
+async function wishes() {
+  const runsIn = (world) => overSeeds(400, (seed) => simulate({ world, seed, tasks: 0 }));
+  const runs = await runsIn(wishWorld());
+  meanFigure('a wish: accepted', runs, 'overwritten', '%', { atLeast: 85 });
+  meanFigure('a wish: calls', runs, 'calls', '', { atMost: 90 });
+  for (const [name, world] of Object.entries(HARMFUL_WISHES))
+    meanFigure(`a wish that ${name}: accepted`, await runsIn(world), 'overwritten', '%', { atMost: 12 });
 }
 
 async function wholeRuns() {
@@ -77,7 +103,7 @@ async function shrinking() {
     meanFigure(`shrink: accepts 10 points worse, ${name}`, await shrink(fillerWorld(loss)), 'overwritten', '%', RARELY);
   }
   const chance = (side) => (side === 'after' ? 0.92 : 0.97);
-  const atMargin = await acceptanceRate((trials) => proveNoLoss(trials, 5, 1), { tasks: 60, runs: 20_000, chance });
+  const atMargin = await acceptanceRate((holdout) => proveNoLoss(holdout, 5), { tasks: 60, runs: 20_000, chance });
   figure('shrink test alone: accepts a loss of exactly --max-loss', 100 * atMargin, '%', RARELY);
 }
 

@@ -22,7 +22,9 @@ export async function chooseFinalist(
   const mayGo = (mended: string[]) => [
     ...textsOf(replacedBy(mended, set.rules)),
     ...(mended.some(isActivation)
-      ? ['What the description in the front matter says about when the skill is used.']
+      ? [
+          'What the description in the front matter says about when the skill is used, but for what it expressly rules out.',
+        ]
       : []),
   ];
   const audited = async (candidate: Candidate) => ({
