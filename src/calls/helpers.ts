@@ -2,8 +2,9 @@ import { counter, memoized } from '../core/lists.ts';
 import { fingerprint } from '../core/text.ts';
 import type { Transcript } from '../core/transcript.ts';
 import type { Budget } from './budget.ts';
+import type { Call } from './call.ts';
 import { ROLE_LINE } from './helper-prompt.ts';
-import type { Call, Scheduler } from './scheduler.ts';
+import type { Scheduler } from './scheduler.ts';
 import type { HelperRole } from './usage.ts';
 
 export interface ModelChoice {

@@ -1,34 +1,20 @@
 import { setMaxListeners } from 'node:events';
-import type { Agent, AgentRequest } from '../agents/agent.ts';
+import type { Agent } from '../agents/agent.ts';
 import { ServiceStop, settleAll } from '../core/errors.ts';
 import { counter, sum } from '../core/lists.ts';
-import { oneLine } from '../core/text.ts';
 import type { CallResult, Fault, Transcript } from '../core/transcript.ts';
 import { emptyTranscript } from '../core/transcript.ts';
 import { stopFor } from '../gemini/errors.ts';
 import type { Budget } from './budget.ts';
+import type { Call, CallRecord } from './call.ts';
+import { unreadable } from './call.ts';
 import { PROBE_PROMPT } from './helper-prompt.ts';
 import { ModelTracker } from './model-choice.ts';
 import { RequestCap } from './request-cap.ts';
 import type { Clock } from './throttle.ts';
 import { Throttle } from './throttle.ts';
-import type { Attempt, Role, Usage } from './usage.ts';
+import type { Attempt, Usage } from './usage.ts';
 import { addAttempt, isPaid, noUsage, requestsOf } from './usage.ts';
-
-export interface Call {
-  /** Names the call in the journal. A repeat of a call has a key of its own. */
-  key: string;
-  role: Role;
-  request: AgentRequest;
-  /** Takes over if the request's model, a default, proves unavailable. */
-  fallbackModel?: string;
-  /** For a helper. A reply that cannot be read is asked for again; if it is `needed` and never comes, the run stops. */
-  reply?: { isReadable(answer: string): boolean; needed: boolean };
-  /** A trial of the user's own text. If many of these fail, the cause is not in the tasks. */
-  isControl?: boolean;
-}
-
-export type CallRecord = Attempt | { gaveUp: Transcript['stop'] };
 
 /** A limit on API requests that reaches beyond one run. */
 export interface RequestLimit {
@@ -246,9 +232,4 @@ export class Scheduler {
 
 function isExhausted(end: Transcript | Exhausted | undefined): end is Exhausted {
   return end !== undefined && 'fault' in end;
-}
-
-function unreadable({ answer, stop, requests }: Transcript, reply: Call['reply']): Fault | undefined {
-  if (!reply || stop !== 'done' || reply.isReadable(answer)) return undefined;
-  return { cause: 'unreadable', message: `it said "${oneLine(answer, 120)}"`, requests };
 }

@@ -83,7 +83,10 @@ const row = z.object(
   {
     task_input: z
       .unknown()
-      .refine((value) => value !== undefined, 'is missing')
+      .refine(
+        (value) => value !== undefined,
+        'is missing or empty; it holds the request, and may also be called input, prompt, question or query',
+      )
       .pipe(trimmed.pipe(z.string().min(1, 'is empty').max(MAX_INPUT, 'is over 200,000 characters'))),
     expected_behavior: z
       .union([trimmed, z.array(trimmed).transform((lines) => lines.join('\n'))], 'must be text')
