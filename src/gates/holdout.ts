@@ -108,9 +108,7 @@ async function checkEachRule(
     pairs.push(...more);
     lower = lower.filter(isBehind);
   }
-  const detail = lower.length
-    ? `scored lower: ${oneLine(lower.join(' '), 400)}`
-    : `none of ${count(rules.length, 'rule')} scored lower`;
+  const detail = lower.length ? `scored lower: ${oneLine(lower.join(' '), 400)}` : 'no mended rule scored lower';
   return { ruling: { gate: { name, passed: !lower.length, detail } }, pairs };
 }
 

@@ -16,7 +16,7 @@ export type Event =
   | { type: 'estimate'; cost: Cost }
   | { type: 'started'; run: Run; resumed: boolean }
   | { type: 'tasks'; sizes: Record<Split, number> }
-  | { type: 'stage'; text: string }
+  | { type: 'stage'; text: string; startsSearch?: boolean }
   | { type: 'calls'; spent: number }
   | { type: 'notice'; text: string };
 

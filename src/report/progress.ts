@@ -30,6 +30,7 @@ export class Progress {
   readonly #spinner = process.stderr.isTTY ? yoctoSpinner({ stream: process.stderr, handleSignals: false }) : undefined;
   readonly #forget = atExit(() => this.#spinner?.stop());
   #stage = '';
+  #isSearching = false;
   #spent = 0;
   #reported = 0;
   #cost?: Cost;
@@ -57,6 +58,7 @@ export class Progress {
       this.line(`Note: ${event.text}`, 'yellow');
     } else if (event.type === 'stage') {
       this.#stage = event.text;
+      this.#isSearching ||= Boolean(event.startsSearch);
       this.#report();
     } else {
       this.#spent = event.spent;
@@ -98,7 +100,8 @@ export class Progress {
   /** At the pace so far, until the next of the likely ends. */
   get #timeLeft(): string {
     const timed = this.#spent - (this.#since?.spent ?? this.#spent);
-    const end = this.#cost && [...this.#cost.likelyCalls, this.#cost.mostCalls].find((calls) => calls > this.#spent);
+    const ends = this.#cost ? [...this.#cost.likelyCalls.slice(Number(this.#isSearching)), this.#cost.mostCalls] : [];
+    const end = ends.find((calls) => calls > this.#spent);
     if (!this.#since || !end || timed < CALLS_TO_TIME) return '';
     const seconds = (((Date.now() - this.#since.time) / timed) * (end - this.#spent)) / 1000;
     return `, about ${seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`} left`;

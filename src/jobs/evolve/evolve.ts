@@ -116,6 +116,7 @@ function searchFor({ context, set, evaluator, gates, trials }: Surveyed, budget:
   const { target, options, emit } = context;
   emit({
     type: 'stage',
+    startsSearch: true,
     text:
       options.goal === 'shrink' ? 'Shortening' : `Mending ${count(mendableRules(set.surveyed, trials).length, 'rule')}`,
   });
