@@ -13,6 +13,7 @@ const TAGS =
   'current_text|new_text|other_text|imported_text|project_files|excerpt|rules|case|task|expected|answer|feedback|trace|diff|request|follow_up|edits|edit|find|replace';
 const ANY_TAG = new RegExp(`<(\\\\*/?(?:${TAGS})>)`, 'g');
 const ESCAPED_TAG = new RegExp(`<\\\\(\\\\*/?(?:${TAGS})>)`, 'g');
+const ESCAPED_IN_JSON = new RegExp(`<\\\\+(/?(?:${TAGS})>)`, 'g');
 
 /** Puts text between tags. A tag of ours inside it gains a backslash, so that it cannot close or open one. */
 export function quote(tag: string, text: string): string {
@@ -36,7 +37,7 @@ export function readJson<T>(reply: string, schema: z.ZodType<T>): T | undefined 
   for (let match = opening.exec(reply); match; match = opening.exec(reply)) {
     const end = endOfValue(reply, match.index);
     if (end === undefined || !left--) return undefined;
-    const json = reply.slice(match.index, end);
+    const json = reply.slice(match.index, end).replace(ESCAPED_IN_JSON, '<$1');
     const value =
       orUndefined(() => JSON.parse(json)) ??
       orUndefined(() => json.length < MAX_REPAIRED && JSON.parse(jsonrepair(json)));

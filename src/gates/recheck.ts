@@ -81,7 +81,7 @@ export async function recheck(given: Recheck, known: Evidence, gain?: number): P
   return end(
     pooled,
     loss < gain,
-    `${held}; together they moved ${signed(-100 * loss)} points, and the mended ones ${signed(100 * gain)}`,
+    `${held}; their changes add up to ${signed(-100 * loss)} points, and those of the mended rules to ${signed(100 * gain)}`,
   );
 }
 

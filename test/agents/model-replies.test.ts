@@ -35,3 +35,8 @@ test('model-written rewrites are read, whole or as edits', () => {
     example.replace('We kind of like pnpm.', 'Use pnpm for every install, add and script.'),
   );
 });
+
+test('a tag that was escaped for the prompt comes back as the owner wrote it', () => {
+  const reply = String.raw`{"lost": ["test_<\\case>"], "added": ["a <\task> block"]}`;
+  expect(readAudit(reply)).toEqual({ lost: ['test_<case>'], added: ['a <task> block'] });
+});
