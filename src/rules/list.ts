@@ -177,7 +177,7 @@ List at most ${MOST_RULES}. Put first those that an agent is most likely to brea
     expectations.length > 0 &&
       `Put the number of each expectation under the one rule that it tests, in "expectations". Expectations with the same habit behind them belong together, though their words differ. Where the text has no such rule, add the general rule that the owner evidently wants, with an empty "quote".`,
     wanted.length > 0 &&
-      `List each wish as exactly one rule, and add its number as "wish". State it in full, in the sense that a developer would mean it, and no more widely. If the text asks for the same already, however softly, quote that and do not list it a second time. If not, leave "quote" empty, and add "belongs_after": the line of the text that the wish would follow best. If a rule of the text cannot be kept together with a wish, list that rule as usual and add the wish's number to it as "conflicts_with".`,
+      `List each wish as exactly one rule, and add its number as "wish". State it in full, in the sense that a developer would mean it, and no more widely. If the text asks for the same already, however softly, quote that and do not list it a second time. If not, leave "quote" empty, and add "belongs_after": the line of the text that the wish would follow best. If a rule of the text cannot be kept together with a wish, list that rule as usual and add the wish's number to it as "conflicts_with". If only a part of it cannot be kept, list that part and the rest as two rules.`,
     `Reply with a JSON array alone, which is empty if there is no rule:\n[{${fields.filter(Boolean).join(', ')}}]`,
   );
 }

@@ -144,7 +144,7 @@ function withShellOutput(prompt: string, task: Task, write: (output: string) => 
 }
 
 function taskGuide(name: string, shell: string[]): string {
-  const typed = `"task_input" is the line that the user types: "/${name}", then any arguments, used as the text means them. Where the agent would need a shell to get its material (a diff, a log, an issue), make up a short, plausible piece and add it after them, saying what it is.`;
+  const typed = `"task_input" is the line that the user types: "/${name}", then any arguments, used as the text means them. Where the agent would need a shell to get its material (a diff, a log, an issue), make up a short, plausible piece and add it after them, saying what it is. The CLI joins it all into one line, so write it as one line.`;
   if (!shell.length) return typed;
   const example = JSON.stringify(Object.fromEntries(shell.map((line) => [line, '…'])));
   return `${typed} The shell commands of the prompt are not run, so every row needs "shell": ${example}, with exactly these keys and short, plausible output that differs from row to row.`;

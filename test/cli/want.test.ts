@@ -90,3 +90,20 @@ test('one wish is accepted in most runs, and a harmful one in few', async () => 
   expect(await accepted(wishWorld())).toBeGreaterThanOrEqual(9);
   for (const world of Object.values(HARMFUL_WISHES)) expect(await accepted(world)).toBeLessThanOrEqual(3);
 });
+
+test("the whole file's score counts the rules that were only rechecked", async () => {
+  const box = await sandbox(listing([HI, BYE, { rule: 'Say "Please".', wish: 1 }]));
+  const metrics = await jsonOf(box, 'evolve', box.write(GLOBAL, FILE), '--want', WISH);
+  expect(metrics).toMatchObject({ baseline_score: 0.75, evolved_score: 1 });
+});
+
+test.each([
+  [GLOBAL, FILE, false],
+  ['.gemini/commands/a.toml', `prompt = '''${FILE}'''`, true],
+])('where %s has a rule about an action, its other tasks may act too: %#', async (path, text, expected) => {
+  const box = await sandbox(listing([HI, { ...BYE, shows_in: 'action' }]));
+  await box.cli(['eval', box.write(path, text), '--approval-mode', 'default']);
+  const cases = promptsOf(box, 'judge')[0].split('## Case').slice(1);
+  const mayAct = (rule) => cases.find((one) => one.includes(rule)).includes('<diff>');
+  expect([mayAct(BYE.rule), mayAct(HI.rule)]).toEqual([true, expected]);
+});

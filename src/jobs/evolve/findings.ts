@@ -94,7 +94,9 @@ function estimateScores(
 ): { before: number; after: number } {
   const others = textsOf(set.tested).filter((rule) => !mended.includes(rule));
   const fresh = pairs.length ? sideOf(pairs, 'before') : evidence.before;
-  const tallies = [...mended.map((rule) => tally(rule, fresh)), ...others.map((rule) => tally(rule, evidence.before))];
+  // With a wish there was no survey, so the recheck is all that is known of the others.
+  const known = (rule: string) => (tally(rule, evidence.before).total ? evidence.before : evidence.after);
+  const tallies = [...mended.map((rule) => tally(rule, fresh)), ...others.map((rule) => tally(rule, known(rule)))];
   const scores = tallies.flatMap(({ score, total }) => (total ? score : []));
   const rechecked = others.filter(
     (rule) => tally(rule, evidence.after).total && !isBroken(tally(rule, evidence.before)),

@@ -37,7 +37,7 @@ export async function listAllRules(
   { olderTexts, lessons }: { olderTexts?: RuleText[]; lessons: Lessons },
 ): Promise<RuleList> {
   const { target, options, journal } = context;
-  const { rules, ruleOf } = await listRules(ask, {
+  const { rules: listed, ruleOf } = await listRules(ask, {
     about: target.about,
     texts: await journal.remember('texts', () => ruleTextsOf(target)),
     olderTexts,
@@ -45,6 +45,9 @@ export async function listAllRules(
     wanted: [...options.wishes, ...lessons.chosen.map(summaryOf)],
     isOptional: context.run.job === 'eval' && Boolean(options.evalDataset) && !options.wishes.length,
   });
+  // A command or a skill has one job. If that job is to act, every task needs the tools.
+  const acts = target.taskIn && listed.some(({ showsIn }) => showsIn === 'action');
+  const rules = listed.map((rule): Rule => (acts && rule.showsIn === 'reply' ? { ...rule, showsIn: 'either' } : rule));
   // A skill that is not there cannot be activated, so counting activation would always make it look better than none.
   const seesActivation = taskRequirements(context, []).seesActivation && options.against !== 'none';
   const activation = (seesActivation ? Object.values(ACTIVATION) : []).map(
