@@ -32,7 +32,7 @@ export function printResult(result: Result): void {
   printList('Tried and left out:', result.changes.flatMap(describeTried));
   printList(
     'Tasks that were dropped:',
-    result.dropped.map((one) => `${oneLine(one.task, 80)} ${describeDropped(one)}`),
+    result.dropped.map((one) => `"${oneLine(one.task, 80)}" ${describeDropped(one)}`),
   );
   if (job === 'eval' && result.options.evalDataset) printFailures(result);
   printOut();

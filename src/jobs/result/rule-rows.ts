@@ -43,7 +43,12 @@ export function ruleRows(target: Target, set: TestSet, evidence: Evidence, outco
       status: (edit === 'replaced' || replaced.includes(text)) && status === 'not tested' ? 'replaced' : status,
       file: passage && (passage.importPath ?? target.path),
       line: passage && passage.first + (passage.importPath ? 0 : (target.linesBefore ?? 0)),
-      note: status === 'not tested' ? whyNot : wish && status === 'kept' ? 'the agent does this already' : undefined,
+      note:
+        status === 'not tested'
+          ? whyNot
+          : (wish || (lesson && !passage)) && status === 'kept'
+            ? 'the agent does this already'
+            : undefined,
       before: countOf(tallies.before),
       after: countOf(tallies.after),
       example: failure && {

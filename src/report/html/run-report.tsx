@@ -48,7 +48,7 @@ export function runReport(result: Result): string {
       />
       <List
         title="Tasks that were dropped"
-        items={dropped.map((one) => `${oneLine(one.task, 200)} ${describeDropped(one)}`)}
+        items={dropped.map((one) => `"${oneLine(one.task, 200)}" ${describeDropped(one)}`)}
       />
       <Section title="Figures">
         <Table {...figuresOf(result)} />
