@@ -2,14 +2,15 @@ import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { projectPaths } from '../core/config.ts';
 import { explain, orUndefined } from '../core/errors.ts';
-import { uniqueBy } from '../core/lists.ts';
-import { entriesOf, isFile, isFolder, OUTPUT_MARK, realPath } from '../core/paths.ts';
+import { rankBy, uniqueBy } from '../core/lists.ts';
+import { entriesOf, isFolder, isWithin, OUTPUT_MARK, realPath } from '../core/paths.ts';
 import { byteSize } from '../core/text.ts';
 import { textOf } from '../core/text-file.ts';
-import { importedBy, isProse } from '../gemini/imports.ts';
-import { CONFIG_FOLDERS, userConfigFolders } from '../gemini/place.ts';
+import { CONFIG_FOLDERS, currentProject, userConfigFolders } from '../gemini/place.ts';
 import { contextNames } from '../gemini/settings.ts';
-import { kindOf, openTarget, TARGET_KINDS } from './load.ts';
+import { kindOf, loadTarget, openTarget, TARGET_KINDS } from './load.ts';
+import { loads } from './obstacles.ts';
+import { OTHER_AGENTS_FILES, OTHER_AGENTS_FOLDERS, otherAgentsFilesIn, withImportedProse } from './other-agents.ts';
 
 export interface DiscoveredTarget {
   type: string;
@@ -18,24 +19,59 @@ export interface DiscoveredTarget {
   maxSize: number;
   /** False if `problems` must be mended before it can evolve. */
   usable: boolean;
+  /** Whether Gemini CLI loads it. */
+  loaded: boolean;
+  /** It is there for another agent, so that it is no problem if Gemini CLI does not load it. */
+  otherAgent: boolean;
   problems: string[];
 }
 
-/** Every target of the user's home and of the project folders, each file once. */
-export function discover(type?: string, folders = projectPaths()): DiscoveredTarget[] {
-  const paths = userConfigFolders().flatMap(targetsIn);
-  const visited = new Set(userConfigFolders().map(realPath));
-  const names = orUndefined(() => contextNames({})) ?? ['GEMINI.md'];
-  const links = [...folders];
-  // Real folders first, so that a file is listed under its own path rather than a link's.
-  for (const link of links) walk(link, realPath(link), names, { paths, visited, links });
-  return uniqueBy(paths, realPath)
-    .filter((path) => !type || kindOf(path).type === type)
-    .map(inspect);
+/** The files that a search met, each once. */
+export interface Found {
+  geminis: string[];
+  /** What other agents read, and no file of Gemini CLI's links to or imports. */
+  others: string[];
 }
 
-interface Walk {
-  paths: string[];
+/**
+ * Gemini CLI's targets in the user's home and in `folders`, each file once. Without `folders`, those of the current
+ * project come first, then the home's and those of the project paths.
+ */
+export function discover(type?: string, folders?: string[]): DiscoveredTarget[] {
+  return listed(type, folders, ({ geminis }) => geminis);
+}
+
+/** What `discover` finds, and the files that projects keep for other agents. */
+export function discoverForAllAgents(type?: string): DiscoveredTarget[] {
+  return listed(type, undefined, ({ geminis, others }) => [...geminis, ...others]);
+}
+
+function listed(type: string | undefined, folders: string[] | undefined, pick: (found: Found) => string[]) {
+  const current = folders ? undefined : currentProject();
+  const found = search(folders ?? [...projectPaths(), ...(current ? [current] : [])], userConfigFolders());
+  const others = new Set(found.others);
+  const paths = pick(found).filter((path) => !type || kindOf(path).type === type);
+  const isCurrent = (path: string) => current && (isWithin(current, path) || isWithin(current, realPath(path)));
+  return rankBy(paths, (path) => (isCurrent(path) ? 1 : 0)).map((path) => inspect(path, others.has(path)));
+}
+
+/** Looks into `configFolders`, and through all that lies below `folders`. */
+export function search(folders: string[], configFolders: string[] = []): Found {
+  const state: Walk = {
+    geminis: configFolders.flatMap(targetsIn),
+    others: [],
+    visited: new Set(userConfigFolders().map(realPath)),
+    links: [...folders],
+  };
+  const names = orUndefined(() => contextNames({})) ?? ['GEMINI.md'];
+  // Real folders first, so that a file is listed under its own path rather than a link's.
+  for (const link of state.links) walk(link, realPath(link), names, state);
+  const geminis = new Set(state.geminis);
+  const all = uniqueBy([...state.geminis, ...state.others], realPath);
+  return { geminis: all.filter((path) => geminis.has(path)), others: all.filter((path) => !geminis.has(path)) };
+}
+
+interface Walk extends Found {
   visited: Set<string>;
   links: string[];
 }
@@ -50,11 +86,13 @@ function walk(folder: string, real: string, inherited: string[], state: Walk): v
   for (const entry of entries) {
     const { name } = entry;
     if (names.includes(name)) {
-      const path = join(folder, name);
-      if (isFile(path)) state.paths.push(path, ...importedBy(path).filter(isProse));
-    } else if (CONFIG_FOLDERS.includes(name)) {
-      state.paths.push(...targetsIn(join(folder, name)));
-    } else if (!entry.isFile() && name !== 'node_modules' && !name.startsWith('.')) {
+      state.geminis.push(...withImportedProse(join(folder, name)));
+    } else if (OTHER_AGENTS_FILES.includes(name)) {
+      state.others.push(...withImportedProse(join(folder, name)));
+    } else if (name.startsWith('.')) {
+      if (CONFIG_FOLDERS.includes(name)) state.geminis.push(...targetsIn(join(folder, name)));
+      if (OTHER_AGENTS_FOLDERS.includes(name)) state.others.push(...otherAgentsFilesIn(join(folder, name)));
+    } else if (!entry.isFile() && name !== 'node_modules') {
       if (entry.isDirectory()) walk(`${folder}/${name}`, `${real}/${name}`, names, state);
       else if (isFolder(join(folder, name))) state.links.push(join(folder, name));
     }
@@ -69,20 +107,18 @@ function targetsIn(configFolder: string): string[] {
   return TARGET_KINDS.toReversed().flatMap((kind) => kind.findIn(configFolder));
 }
 
-function inspect(path: string): DiscoveredTarget {
+function inspect(path: string, otherAgent: boolean): DiscoveredTarget {
   const { type, maxBytes: maxSize } = kindOf(path);
+  const known = { type, path, maxSize, otherAgent };
   try {
     const { file, warnings } = openTarget(path);
-    return { type, path, size: byteSize(file.text), maxSize, usable: true, problems: warnings };
+    const problems = otherAgent ? [] : warnings;
+    return { ...known, size: byteSize(file.text), usable: true, loaded: !otherAgent && loads(warnings), problems };
   } catch (error) {
     const problem = explain(error).message.replace(path, basename(path));
-    return {
-      type,
-      path,
-      size: orUndefined(() => statSync(path).size) ?? 0,
-      maxSize,
-      usable: false,
-      problems: [problem],
-    };
+    // A file that is empty or only imports cannot evolve, but it loads.
+    const warnings = otherAgent ? undefined : orUndefined(() => loadTarget(path, { mayBeNew: true }).warnings);
+    const size = orUndefined(() => statSync(path).size) ?? 0;
+    return { ...known, size, usable: false, loaded: !!warnings && loads(warnings), problems: [problem] };
   }
 }

@@ -1,4 +1,4 @@
-import { absolutePath, statePath } from '../../core/config.ts';
+import { absolutePath, projectPaths, statePath } from '../../core/config.ts';
 import { EXIT, explain } from '../../core/errors.ts';
 import { onFirstSignal, outliveTerminal } from '../../core/shutdown.ts';
 import { projectsFolder } from '../../gemini/home.ts';
@@ -64,8 +64,9 @@ export async function run(flags: TriggerFlags): Promise<number> {
   }
 }
 
+/** The folder that a trigger happens to start in is no project of the user's choosing. */
 function pathsOf(type: string): string[] {
-  return discover(type).map(({ path }) => path);
+  return discover(type, projectPaths()).map(({ path }) => path);
 }
 
 function round(flags: TriggerFlags, paths: string[], log: (text: string) => void): Promise<string> {
