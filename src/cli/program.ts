@@ -64,6 +64,16 @@ export function buildProgram(): Command {
     .option('--json', 'print the list as JSON')
     .action(exitingWith(async (flags) => (await import('./commands/discover.ts')).run(flags)));
 
+  declare(
+    program,
+    'lint [target...]',
+    'find what is stale or does not load, with no model call',
+    'lint',
+    'lint GEMINI.md',
+  )
+    .option('--json', 'print the files and the findings as JSON')
+    .action(exitingWith(async (paths, flags) => (await import('./commands/lint.ts')).run(paths, flags)));
+
   declare(program, 'runs [target]', 'list past runs', 'runs ~/.gemini/GEMINI.md')
     .option('--json', 'print the list as JSON')
     .action(exitingWith(async (path, flags) => (await import('./commands/runs.ts')).run(path, flags)));
