@@ -105,17 +105,17 @@ export function blocksOf(text: string): Block[] {
 function spansIn(source: string, tokens: Token[]): Span[] {
   const after = { code: 0, link: 0 };
   return tokens.flatMap((token) => {
-    const { markup, content } = token;
     const type = token.type === 'code_inline' ? 'code' : 'link';
-    const text = type === 'code' ? content : String(token.attrGet('href') ?? token.attrGet('src') ?? '');
-    const forms =
-      type === 'code' ? [markup + text + markup, `${markup} ${text} ${markup}`] : [`](${text}`, `](<${text}`];
-    const [found] = (text ? forms : [])
-      .map((form) => ({ start: source.indexOf(form, after[type]), length: form.length }))
-      .filter(({ start }) => start >= 0)
-      .sort((a, b) => a.start - b.start);
-    if (!found) return [];
-    after[type] = found.start + found.length;
-    return { type, text, start: found.start, end: after[type] };
+    const text = type === 'code' ? token.content : String(token.attrGet('href') ?? token.attrGet('src') ?? '');
+    if (!text) return [];
+    const mark = type === 'code' ? token.markup : '](';
+    const forms = type === 'code' ? [mark + text + mark, `${mark} ${text} ${mark}`] : [mark + text, `${mark}<${text}`];
+    for (let start = source.indexOf(mark, after[type]); start >= 0; start = source.indexOf(mark, start + 1)) {
+      const form = forms.find((one) => source.startsWith(one, start));
+      if (!form) continue;
+      after[type] = start + form.length;
+      return { type, text, start, end: after[type] };
+    }
+    return [];
   });
 }

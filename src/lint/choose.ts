@@ -4,16 +4,19 @@ import { absolutePath } from '../core/config.ts';
 import { InputError, orUndefined } from '../core/errors.ts';
 import { uniqueBy } from '../core/lists.ts';
 import { ancestors, entriesOf, findGitRoot, isFile, isFolder, isWithin, realPath } from '../core/paths.ts';
-import { CONFIG_FOLDERS, currentProject, holdsHome, userConfigFolders } from '../gemini/place.ts';
+import { CONFIG_FOLDERS, holdsHome, userConfigFolders } from '../gemini/place.ts';
 import { search } from '../targets/discover.ts';
 import { kindOf } from '../targets/load.ts';
 import { OTHER_AGENTS_FOLDERS, withImportedProse } from '../targets/other-agents.ts';
 import { Project } from './project/project.ts';
 
-/** The files that the user means. With none named: the current project's, or else the home's. */
-export function filesToLint(named: string[]): string[] {
-  if (named.length) return uniqueBy(named.map(absolutePath).flatMap(filesAt), realPath);
-  const project = currentProject();
+/** A folder stands for the files in it, and an instruction file for its imports too. */
+export function namedFiles(named: string[]): string[] {
+  return uniqueBy(named.map(absolutePath).flatMap(filesAt), realPath);
+}
+
+/** The project's files, or else the home's. */
+export function defaultFiles(project: string | undefined): string[] {
   const own = project ? filesBelow(project) : [];
   return own.length ? own : filesOfHome();
 }

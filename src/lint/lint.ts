@@ -1,12 +1,14 @@
 import { absolutePath } from '../core/config.ts';
 import { memoized, uniqueBy } from '../core/lists.ts';
 import { blocksOf } from '../core/markdown.ts';
+import { currentProject } from '../gemini/place.ts';
 import { credentials, withoutSecrets } from './checks/credentials.ts';
 import { deadFacts } from './checks/facts.ts';
 import { importProblems } from './checks/imports.ts';
 import { loadingProblems } from './checks/loading.ts';
 import { repeats } from './checks/repeats.ts';
 import { overCap } from './checks/size.ts';
+import { defaultFiles, namedFiles } from './choose.ts';
 import type { Finding, LintFinding } from './finding.ts';
 import { Project } from './project/project.ts';
 import { scopeOf } from './scope.ts';
@@ -20,20 +22,31 @@ export interface LintedFile extends Pick<Subject, 'path' | 'type' | 'loaded' | '
 
 /** What is stale, garbled or not loaded in one file, by line. A file that will not open has a finding that says so. */
 export async function lintFile(path: string): Promise<LintFinding[]> {
-  return (await lintFiles([path])).flatMap(({ findings }) => findings);
+  return (await lintFiles([path], newProjects())).flatMap(({ findings }) => findings);
+}
+
+/** Checks the files and folders that the user named. With none: the current project's files, or else the home's. */
+export function lintTargets(named: string[]): Promise<LintedFile[]> {
+  const projectAt = newProjects();
+  const root = named.length ? undefined : currentProject();
+  // git can work while the folders are searched for files.
+  if (root) projectAt(root).startReading();
+  return lintFiles(named.length ? namedFiles(named) : defaultFiles(root), projectAt);
 }
 
 /** The files of one project share what is learnt about it. */
-export async function lintFiles(paths: string[]): Promise<LintedFile[]> {
-  const projectAt = memoized((root: string) => new Project(root));
+function newProjects(): (root: string) => Project {
+  return memoized((root: string) => new Project(root));
+}
+
+async function lintFiles(paths: string[], projectAt: (root: string) => Project): Promise<LintedFile[]> {
   const linted: LintedFile[] = [];
   for (const path of paths.map(absolutePath)) {
     const subject = openSubject(path);
     const { type, loaded, otherAgent, fileText } = subject;
-    const all = [...loadingProblems(subject), ...credentials(fileText), ...overCap(subject)];
-    const findings = uniqueBy([...all, ...(await inText(subject, projectAt))], (finding) => JSON.stringify(finding))
-      .sort((a, b) => a.line - b.line)
-      .map((finding) => ({ path, ...finding, message: withoutSecrets(finding.message) }));
+    const inFile = [...loadingProblems(subject), ...credentials(fileText), ...overCap(subject)];
+    const all = uniqueBy([...inFile, ...(await inText(subject, projectAt))], (finding) => JSON.stringify(finding));
+    const findings = byLine(all).map((finding) => ({ path, ...finding, message: withoutSecrets(finding.message) }));
     linted.push({ path, type, loaded, otherAgent, findings });
   }
   return linted;
@@ -51,7 +64,11 @@ async function inText(subject: Subject, projectAt: (root: string) => Project): P
     scope ? deadFacts(type, text, blocks, scope) : [],
     repeats(blocks, lineInFile),
   ]);
-  return found.flat().map((finding) => ({ ...finding, line: lineInFile(finding.line) }));
+  return byLine(found.flat()).map((finding) => ({ ...finding, line: lineInFile(finding.line) }));
+}
+
+function byLine(findings: Finding[]): Finding[] {
+  return findings.toSorted((a, b) => a.line - b.line);
 }
 
 /** From a line of the text to the file's. TOML can write a line end as `\n`, or join two lines with a backslash. */

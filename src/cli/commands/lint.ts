@@ -3,14 +3,13 @@ import { EXIT } from '../../core/errors.ts';
 import { isWithin } from '../../core/paths.ts';
 import { count } from '../../core/text.ts';
 import type { Flags } from '../../jobs/defaults.ts';
-import { filesToLint } from '../../lint/choose.ts';
-import { type LintedFile, type LintFinding, lintFiles } from '../../lint/lint.ts';
+import { type LintedFile, type LintFinding, lintTargets } from '../../lint/lint.ts';
 import { printJson, printOut } from '../../report/console.ts';
 import { printColumns } from '../../report/table.ts';
 import { loadingLabel } from '../loading-label.ts';
 
 export async function run(named: string[], { json }: Flags): Promise<number> {
-  const files = await lintFiles(filesToLint(named));
+  const files = await lintTargets(named);
   const findings = files.flatMap((file) => file.findings);
   if (json) {
     printJson({

@@ -52,7 +52,10 @@ export async function absenceOf(mention: PathMention, scope: Scope, trust: Trust
   if (!wasExactlyThere && claim !== 'link' && (await existsAnywhere(tail, scope))) return undefined;
 
   const place = former ?? guessedPlace(mention, scope, trust);
-  if (!place || [place, ...places].some(({ at }) => project.ignores(at) || project.isForeign(at))) return undefined;
+  // Many projects ignore most of .gemini, which says nothing of the paths that its files name.
+  const alternatives = places.filter(({ from }) => !/(?:^|\/)\./.test(from));
+  if (!place || [place, ...alternatives].some(({ at }) => project.ignores(at) || project.isForeign(at)))
+    return undefined;
   return (await staysInProject(scope, visited)) ? { ...place, wasThere: former !== undefined } : undefined;
 }
 

@@ -26,7 +26,7 @@ export class History {
     const [staged, committed] = await Promise.all([
       askGit(root, ['diff-index', '--cached', ...removals, 'HEAD', '--']),
       askGit(root, ['rev-list', `--max-count=${MOST_COMMITS}`, 'HEAD', '--']).then(([commits]) =>
-        commits ? askGit(root, ['diff-tree', '--stdin', '-r', ...removals], `${commits}\n`) : [],
+        commits ? askGit(root, ['diff-tree', '--stdin', '-r', ...removals], commits) : [],
       ),
     ]);
     const oldestFirst = readChanges([STAGED, ...staged, ...committed]).toReversed();

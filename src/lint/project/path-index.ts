@@ -5,8 +5,11 @@ export class PathIndex {
   constructor(files: Iterable<string>) {
     const folders = new Set<string>();
     for (const file of files) {
-      for (let folder = this.#add(file); folder && !folders.has(folder); folder = this.#add(folder))
+      let folder = this.#add(file);
+      while (folder && !folders.has(folder)) {
         folders.add(folder);
+        folder = this.#add(folder);
+      }
     }
   }
 

@@ -32,6 +32,10 @@ export class Project {
     this.isRepository = existsSync(join(root, '.git'));
   }
 
+  startReading(): void {
+    if (this.isRepository) void Promise.all([this.listed(), this.history()]);
+  }
+
   has(path: string): boolean {
     const stats = orUndefined(() => lstatSync(join(this.root, path), { throwIfNoEntry: false }));
     return stats !== undefined || this.#sparse.has(path);

@@ -58,7 +58,7 @@ export function makeTargets(text: string): Recipes {
 }
 
 export function justRecipes(text: string): Recipes {
-  const declarations = /^(?:(?:alias|mod\??)[ \t]+([\w-]+)|@?([A-Za-z_][\w-]*)(?:[ \t][^\n]*?)?:(?!=))/gm;
+  const declarations = /^(?:(?:alias|mod\??)[ \t]+([\w-]+)|@?([A-Za-z_][\w-]*)(?![^:\n]*:=)(?:[ \t][^\n]*?)?:)/gm;
   const names = [...text.matchAll(declarations)].map(([, other, recipe]) => other ?? recipe ?? '');
   const asksTheFolderAbove = /^set[ \t]+fallback\b/m.test(text);
   return { names, mayHave: (name) => asksTheFolderAbove || names.includes(name.split('::')[0] ?? name) };

@@ -77,11 +77,12 @@ function fenceLines(block: Block, introduction: string): Snippet[] {
 }
 
 function inlineSnippets(block: Block, words: string, introduction: string): Snippet[] {
-  const breaks = [...block.text.matchAll(/\n/g)].map(({ index }) => index);
+  let line = block.line;
+  const lineOfCharacter = block.text.split('').map((character) => (character === '\n' ? line++ : line));
   const snippet = (type: Span['type'] | 'words', text: string, start: number): Snippet => ({
     type,
     text,
-    line: block.line + breaks.findLastIndex((at) => at < start) + 1,
+    line: lineOfCharacter[start] ?? block.line,
     context: asContext(`${introduction} ${sentenceAt(words, start, type === 'words' ? '' : MENTION)}`),
     block,
   });
