@@ -6,6 +6,7 @@ export type FindingKind =
   | 'circular-import'
   | 'bare-at'
   | 'not-loaded'
+  | 'empty'
   | 'shadowed'
   | 'other-name'
   | 'repeated'

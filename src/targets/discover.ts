@@ -110,6 +110,10 @@ function targetsIn(configFolder: string): string[] {
 function inspect(path: string, otherAgent: boolean): DiscoveredTarget {
   const { type, maxBytes: maxSize } = kindOf(path);
   const known = { type, path, maxSize, otherAgent };
+  const text = otherAgent && type === 'instructions' ? textOf(path) : '';
+  // Rules that import nothing always open, and most of the time that opening takes goes to warnings for Gemini CLI.
+  if (text.trim() && !text.includes('@'))
+    return { ...known, size: byteSize(text), usable: true, loaded: false, problems: [] };
   try {
     const { file, warnings } = openTarget(path);
     const problems = otherAgent ? [] : warnings;

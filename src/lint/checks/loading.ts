@@ -15,7 +15,8 @@ export function loadingProblems(subject: Subject): Finding[] {
   // Another agent has rules of its own for front matter, but it too must be able to read the file.
   const isEmpty = target ? !fileText.trim() && existsSync(path) : error?.startsWith(`${path} is empty.`);
   if (otherAgent) return error && !fileText && !isEmpty ? [cannotOpen(error, path)] : [];
-  if (isEmpty) return [fromMessage('The file is empty. Write its text, or remove it.')];
+  if (isEmpty)
+    return [{ line: 1, kind: 'empty', message: 'The file is empty.', cure: 'Write its text, or remove it.' }];
   if (!target) return [cannotOpen(error ?? '', path)];
   return [
     ...target.warnings

@@ -1,35 +1,35 @@
+const BUCKETS = 4096;
+
 /** Files, and the folders that they imply, to look up by how their paths end. All are relative to one root. */
 export class PathIndex {
-  readonly #byName = new Map<string, string[]>();
+  /** By a hash of the last name. A map by the name itself is several times slower to fill. */
+  readonly #buckets: string[][] = Array.from({ length: BUCKETS }, () => []);
+  readonly #folders = new Set<string>();
 
   constructor(files: Iterable<string>) {
-    const folders = new Set<string>();
-    for (const file of files) {
-      let folder = this.#add(file);
-      while (folder && !folders.has(folder)) {
-        folders.add(folder);
-        folder = this.#add(folder);
-      }
-    }
+    for (const file of files) this.#add(file);
   }
 
   /** The paths whose last parts are those of `tail`. */
   endingIn(tail: string): string[] {
-    const named = this.#byName.get(tail.slice(tail.lastIndexOf('/') + 1)) ?? [];
-    return named.filter((path) => path === tail || path.endsWith(`/${tail}`));
+    return this.#bucketOf(tail).filter((path) => path === tail || path.endsWith(`/${tail}`));
   }
 
   has(path: string): boolean {
-    return this.endingIn(path).includes(path);
+    return this.#bucketOf(path).includes(path);
   }
 
-  /** Returns the folder above. */
-  #add(path: string): string {
-    const slash = path.lastIndexOf('/');
-    const name = path.slice(slash + 1);
-    const namesakes = this.#byName.get(name);
-    if (namesakes) namesakes.push(path);
-    else this.#byName.set(name, [path]);
-    return slash < 0 ? '' : path.slice(0, slash);
+  #add(path: string): void {
+    this.#bucketOf(path).push(path);
+    const folder = path.slice(0, Math.max(0, path.lastIndexOf('/')));
+    if (!folder || this.#folders.has(folder)) return;
+    this.#folders.add(folder);
+    this.#add(folder);
+  }
+
+  #bucketOf(path: string): string[] {
+    let hash = 0;
+    for (let at = path.lastIndexOf('/') + 1; at < path.length; at++) hash = (31 * hash + path.charCodeAt(at)) % BUCKETS;
+    return this.#buckets[hash] ?? [];
   }
 }
