@@ -86,7 +86,7 @@ test('no text of the largest size stalls the check', async () => {
     '`a` ',
     'a.\n',
     '[',
-    '@a ',
+    '@a and more words ',
     'if ',
     '"',
     '- a:\n',
@@ -96,9 +96,10 @@ test('no text of the largest size stalls the check', async () => {
     '.',
     'a:\n\n',
   ]) {
-    const start = performance.now();
+    // CPU time, which a busy machine does not stretch.
+    const start = process.cpuUsage();
     const findings = await box.lint(`Rule. ${piece.repeat(250_000 / piece.length)}`);
     expect(findings.map(({ kind }) => kind)).toContain('too-large');
-    expect(performance.now() - start, piece).toBeLessThan(15_000);
+    expect(process.cpuUsage(start).user / 1000, piece).toBeLessThan(10_000);
   }
 });

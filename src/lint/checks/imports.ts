@@ -1,5 +1,6 @@
 import { dirname, relative, resolve } from 'node:path';
 import { orUndefined } from '../../core/errors.ts';
+import { uniqueBy } from '../../core/lists.ts';
 import { isFile, isFolder } from '../../core/paths.ts';
 import { textOf } from '../../core/text-file.ts';
 import { contextFiles } from '../../gemini/context-files.ts';
@@ -19,7 +20,7 @@ interface Import {
 
 /** Every `@word` that Gemini CLI takes for an import and cannot bring in as it was meant. */
 export async function importProblems(subject: Subject, text: string, project?: Project): Promise<Finding[]> {
-  const imports = importsWithLines(text);
+  const imports = uniqueBy(importsWithLines(text), ({ line, name }) => `${line} ${name}`);
   if (!imports.length) return [];
   const { path, otherAgent } = subject;
   const loader = loaderOf(subject);
@@ -67,42 +68,49 @@ function circular({ name, line }: Import): Finding {
   return { line, kind: 'circular-import', message, cure: 'Remove this import, or put it in backticks.' };
 }
 
-function tooDeep({ name, line }: Import): Finding {
-  const message = `@${name} is not loaded: Gemini CLI follows imports only five files deep.`;
-  return { line, kind: 'broken-import', message, cure: 'Import it from a file nearer to the top.' };
+function tooDeep(one: Import): Finding {
+  const cause = 'is not loaded: Gemini CLI follows imports only five files deep';
+  return broken(one, cause, 'Import it from a file nearer to the top.');
 }
 
-async function failure({ name, line }: Import, subject: Subject, project?: Project): Promise<Finding | []> {
-  const { path, otherAgent } = subject;
+async function failure(one: Import, subject: Subject, project?: Project): Promise<Finding | []> {
+  const { name, line } = one;
   const bare = name.replace(/(?<=.)[.,;:!?)*"']{1,5}$/, '');
-  const file = resolve(dirname(path), bare);
+  const file = resolve(dirname(subject.path), bare);
+  // "@Node.js" is a name.
   const meansFile = /^\.{0,2}\//.test(bare) || (hasFileExtension(bare) && !/^\w+\.js$/.test(bare)) || isFile(file);
-  const broken = (cause: string, cure: string): Finding => ({
-    line,
-    kind: 'broken-import',
-    message: `The import @${name} ${cause}${otherAgent ? '' : `, ${FAILS}`}.`,
-    cure,
-  });
-  if (meansFile && !isFile(file) && !isFolder(file)) {
-    const at = project?.resolve('', relative(project.root, file));
-    // Other agents pass over a missing import, which is how a file that each user keeps out of git is brought in.
-    if (otherAgent && (!at || project?.ignores(at) || !bare.endsWith('.md'))) return [];
-    const newName = project && at && (await newNames(project, [at])).get(at);
-    const renamed = newName && relative(dirname(path), resolve(project.root, newName)).replace(/^(?!\.\.\/)/, './');
-    const cure = renamed
-      ? `Write @${renamed}.`
-      : 'Correct the path or remove it. If it is no import, put it in backticks.';
-    return { ...broken(renamed ? 'names a file that was renamed' : 'names no file', cure), deadFact: `@${bare}` };
-  }
-  if (otherAgent) return [];
+  if (meansFile && !isFile(file) && !isFolder(file)) return missing(one, bare, subject, project);
+  if (subject.otherAgent) return [];
   if (!meansFile) {
     const message = `Gemini CLI takes @${name} for an import, ${FAILS}.`;
     return { line, kind: 'bare-at', message, cure: `Put it in backticks: \`@${bare}\`.` };
   }
-  if (isFolder(file)) return broken('names a folder', 'Import each file by itself, or put the name in backticks.');
-  if (bare !== name) return broken(`takes in the "${name.slice(bare.length)}"`, `Put a space after @${bare}.`);
-  return broken(
-    'leaves the folder that imports must stay in',
-    'Move the file into the repository, or for a global file into .gemini.',
-  );
+  if (isFolder(file))
+    return broken(one, `names a folder, ${FAILS}`, 'Import each file by itself, or put the name in backticks.');
+  if (bare !== name)
+    return broken(one, `takes in the "${name.slice(bare.length)}", ${FAILS}`, `Put a space after @${bare}.`);
+  const cure = 'Move the file into the repository, or for a global file into .gemini.';
+  return broken(one, `leaves the folder that imports must stay in, ${FAILS}`, cure);
+}
+
+async function missing(
+  one: Import,
+  bare: string,
+  { path, otherAgent }: Subject,
+  project?: Project,
+): Promise<Finding | []> {
+  const at = project?.resolve(relative(project.root, dirname(path)), bare);
+  // Another agent has its own rules for imports, so only what is plainly a shared file of the project counts.
+  if (otherAgent && (!at || project?.ignores(at) || !bare.endsWith('.md'))) return [];
+  const newName = project && at && (await newNames(project, [at])).get(at);
+  const renamed = newName && relative(dirname(path), resolve(project.root, newName)).replace(/^(?!\.\.\/)/, './');
+  const cause = `${renamed ? 'names a file that was renamed' : 'names no file'}${otherAgent ? '' : `, ${FAILS}`}`;
+  const cure = renamed
+    ? `Write @${renamed}.`
+    : 'Correct the path or remove it. If it is no import, put it in backticks.';
+  return { ...broken(one, cause, cure), deadFact: `@${bare}` };
+}
+
+function broken({ name, line }: Import, cause: string, cure: string): Finding {
+  return { line, kind: 'broken-import', message: `The import @${name} ${cause}.`, cure };
 }

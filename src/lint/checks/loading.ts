@@ -12,8 +12,8 @@ const LONGEST_NAME = 50;
 /** Why Gemini CLI does not load a file, or loads it under a name that its owner would not expect. */
 export function loadingProblems(subject: Subject): Finding[] {
   const { path, type, target, error, otherAgent, fileText } = subject;
-  // Another agent has rules of its own for front matter, but it too must be able to read the file.
   const isEmpty = target ? !fileText.trim() && existsSync(path) : error?.startsWith(`${path} is empty.`);
+  // Another agent has rules of its own for front matter, but it too must be able to read the file.
   if (otherAgent) return error && !fileText && !isEmpty ? [cannotOpen(error, path)] : [];
   if (isEmpty)
     return [{ line: 1, kind: 'empty', message: 'The file is empty.', cure: 'Write its text, or remove it.' }];
