@@ -37,3 +37,12 @@ export function likeness(one: Set<string>, other: Set<string>): number {
 export function wordSet(text: string): Set<string> {
   return new Set(words(text));
 }
+
+/** The first of these paths or commands that a text names as a whole, and not as a part of a longer one. */
+export function firstNamed(text: string, names: string[]): string | undefined {
+  return names.find((name) =>
+    text
+      .split(name)
+      .some((after, at, parts) => at > 0 && !/[\w/.-]$/.test(parts[at - 1] ?? '') && !/^[.:]?[\w-]/.test(after)),
+  );
+}

@@ -41,6 +41,8 @@ export interface Search {
   surveyed: GradedTrial[];
   /** Every listed rule, tested or not. */
   allRules: Rule[];
+  /** Paths and commands of the text that the project no longer has. */
+  deadFacts: string[];
   /** The train and val tasks. */
   tasks: Task[];
   /** One call. Undefined if the reply is of no use or changes nothing. */

@@ -1,3 +1,4 @@
+import { quote } from '../calls/helper-prompt.ts';
 import { settleAll } from '../core/errors.ts';
 import { rankBy, uniqueBy } from '../core/lists.ts';
 import { textsOf } from '../core/rule.ts';
@@ -29,7 +30,7 @@ async function condense(search: Search): Promise<SearchResult> {
         search.propose({
           role: 'mutate',
           text: original,
-          aim: aimFor(original, share),
+          aim: aimFor(search, share),
           failures,
           tried: [...new Set(reasons)],
           wholeText: true,
@@ -69,6 +70,9 @@ async function condense(search: Search): Promise<SearchResult> {
   return { finalists: [], tried, steps };
 }
 
-function aimFor(text: string, share: number): string {
-  return `Strategy: condense. Make the text shorter without changing what the agent does: merge repeats, and cut filler, pleasantries, and reasons or examples that a rule does not need. Keep every rule and number. Keep every name, path and command that stands in backticks exactly as it is, each one whole and in backticks. The owner must still be able to read and edit the file: keep the headings and labels that say what a command or a list is for, and write plain sentences. It has ${text.length} characters. Aim for about ${Math.round(text.length * share)}, but stay above that rather than lose any of this.`;
+function aimFor({ original: text, deadFacts }: Search, share: number): string {
+  const mayGo = deadFacts.length
+    ? `\nThe one exception: the project no longer has these, so drop them and what is said only of them. Keep any @import.\n${quote('excerpt', deadFacts.join('\n'))}`
+    : '';
+  return `Strategy: condense. Make the text shorter without changing what the agent does: merge repeats, and cut filler, pleasantries, and reasons or examples that a rule does not need. Keep every rule and number. Keep every name, path and command that stands in backticks exactly as it is, each one whole and in backticks. The owner must still be able to read and edit the file: keep the headings and labels that say what a command or a list is for, and write plain sentences. It has ${text.length} characters. Aim for about ${Math.round(text.length * share)}, but stay above that rather than lose any of this.${mayGo}`;
 }

@@ -3,7 +3,7 @@ import type { Rule } from '../core/rule.ts';
 import { findSecrets } from '../core/secrets.ts';
 import type { Task } from '../core/task.ts';
 import { byteSize, CONTROL_CHARACTERS, count, grouped, KB, oneLine, signed } from '../core/text.ts';
-import { phrasesOf, words } from '../core/words.ts';
+import { firstNamed, phrasesOf, words } from '../core/words.ts';
 import { piecesChanged, type Target } from '../targets/target.ts';
 import type { Gate } from './gate.ts';
 
@@ -16,6 +16,8 @@ export interface Limits {
   extraBytes?: number;
   /** Set when the goal is a smaller file. */
   minShrinkPercent?: number;
+  /** What a smaller file need not keep. */
+  deadFacts?: string[];
 }
 
 /** So many words in a row are a copy. An expected answer often states the very rule that is wanted, and gets more room. */
@@ -78,7 +80,7 @@ export class StaticGates {
       ...target.structureProblems(text),
       ...keptBlockProblems(target.text, text),
       ...controlProblems(target.text, text),
-      ...(minShrinkPercent ? codeProblems(target.text, text) : []),
+      ...(minShrinkPercent ? codeProblems(target.text, text, this.#limits.deadFacts) : []),
     ];
     const size = byteSize(structure.length ? text : target.render(text));
     const growth = (100 * (size - growthBase)) / Math.max(growthBase, KB);
@@ -149,10 +151,12 @@ export class StaticGates {
 }
 
 /** A shorter text is tempted to fold two names into one that does not exist. */
-function codeProblems(before: string, after: string): string[] {
+function codeProblems(before: string, after: string, deadFacts: string[] = []): string[] {
   const flat = after.replace(/\s+/g, ' ');
   const lost = codeSpans(before).filter(
-    ({ code }) => ![`\`${code}\``, `\` ${code} \``].some((span) => flat.includes(span.replace(/\s+/g, ' '))),
+    ({ code }) =>
+      !firstNamed(code, deadFacts) &&
+      ![`\`${code}\``, `\` ${code} \``].some((span) => flat.includes(span.replace(/\s+/g, ' '))),
   );
   return [...new Set(lost.map(({ code }) => `\`${code}\` is gone or changed`))];
 }

@@ -28,7 +28,7 @@ function open(path: string, fileText: string): TargetForm {
   const inFolder = (folder ? relative(folder, path) : basename(path)).slice(0, -'.toml'.length);
   const name = inFolder.replace(/[^\w./-]/g, '_').replaceAll('/', ':');
   if (BUILT_IN.has(name))
-    throw new InputError(`/${name} is built into Gemini CLI, which ignores ${path}. Rename the file.`);
+    throw new InputError(`/${name} is built into Gemini CLI, so it does not run ${path}. Rename the file.`);
   const stagedAs = join(folder ?? userFolder, `${inFolder}.toml`);
   const twins = folders
     .map((other) => join(other, `${inFolder}.toml`))

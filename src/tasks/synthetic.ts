@@ -8,7 +8,7 @@ import type { Task } from '../core/task.ts';
 import { describeTask } from '../core/task.ts';
 import { count, oneLine } from '../core/text.ts';
 import { describeAccess } from '../core/trial.ts';
-import { likeness, wordSet } from '../core/words.ts';
+import { firstNamed, likeness, wordSet } from '../core/words.ts';
 import { readGeneratedRow } from './rows.ts';
 import type { TaskWriter } from './writer.ts';
 import { describeSubject, readRowsReply } from './writer.ts';
@@ -61,7 +61,10 @@ async function writeTasks(ask: Ask, writer: TaskWriter, slots: Rule[], order: Ta
     const own = wordSet(describeTask(task));
     return earlier.every((other) => likeness(own, other) < NEAR_COPY);
   };
-  return uniqueBy(written.flat().filter(isNew), ({ key }) => key);
+  return uniqueBy(
+    written.flat().filter((task) => isNew(task) && !firstNamed(task.input, writer.deadFacts)),
+    ({ key }) => key,
+  );
 }
 
 function tiedToRules(task: Task | undefined, rules: string[]): Task | undefined {

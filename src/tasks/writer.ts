@@ -11,6 +11,8 @@ export interface TaskWriter extends ProjectView {
   /** The text that the tasks test, and what it draws in. */
   text: string;
   imported: string;
+  /** What the text names, and the project no longer has. */
+  deadFacts: string[];
   /** What kind of text it is, and what a task for it looks like. */
   about: string;
   taskGuide: string;
@@ -19,7 +21,7 @@ export interface TaskWriter extends ProjectView {
   actionTools: ToolAccess;
 }
 
-export function describeSubject({ about, text, imported, files, excerpts, tools }: TaskWriter): string {
+export function describeSubject({ about, text, imported, files, excerpts, tools, deadFacts }: TaskWriter): string {
   return paragraphs(
     about,
     quote('current_text', text),
@@ -28,6 +30,8 @@ export function describeSubject({ about, text, imported, files, excerpts, tools 
       ? `The agent's workspace holds these files, and perhaps more:\n${quote('project_files', files.join('\n'))}`
       : "The agent's workspace is empty.",
     ...excerpts.map(({ path, text: start }) => `The start of ${path}:\n${quote('excerpt', start)}`),
+    deadFacts.length > 0 &&
+      `The text is out of date about these, so no task may name them or rest on them:\n${quote('excerpt', deadFacts.join('\n'))}`,
     describeAccess(tools),
     tools.edit
       ? 'A task may ask for a real, small change.'

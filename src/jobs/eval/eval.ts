@@ -16,6 +16,7 @@ import { BUDGETS } from '../options.ts';
 import { evaluatorFor } from '../prepare/evaluator.ts';
 import { learnLessons, NO_LESSONS } from '../prepare/lessons.ts';
 import { preflight } from '../prepare/preflight.ts';
+import { noteWhatIsStale } from '../prepare/stale.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
 import { describeSource, readTaskSource } from '../prepare/task-source.ts';
 import { prepareTestSet, TASKS_OF_A_RULE } from '../prepare/test-set.ts';
@@ -56,6 +57,7 @@ export async function evaluateFile(given: Job): Promise<Result> {
       cost: costWithin(job, plan.cap, [likely, likely]),
     });
     for (const text of target.warnings) context.notice(text);
+    const deadFacts = await noteWhatIsStale(context);
     await preflight(context, source.golden ?? []);
 
     const olderTexts = older?.text && !isSame ? ruleTextsOfOther(older) : undefined;
@@ -63,6 +65,7 @@ export async function evaluateFile(given: Job): Promise<Result> {
     const set = await prepareTestSet(context, {
       lessons,
       source,
+      deadFacts,
       olderTexts,
       seesHoldout: true,
       rulesThatFit: plan.rulesThatFit,

@@ -15,13 +15,13 @@ import { allTasks, seenTasks, sizesOf, splitTasks } from '../../tasks/split.ts';
 import { costOfEvolving, guessRules } from '../estimate.ts';
 import type { Options } from '../options.ts';
 import { evaluatorFor } from '../prepare/evaluator.ts';
-import type { Lessons } from '../prepare/lessons.ts';
 import { learnLessons, lessonMark, NO_LESSONS } from '../prepare/lessons.ts';
 import { preflight } from '../prepare/preflight.ts';
 import { rememberSeen } from '../prepare/seen-tasks.ts';
+import { noteWhatIsStale } from '../prepare/stale.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
 import { describeSource, readTaskSource } from '../prepare/task-source.ts';
-import type { TestSet } from '../prepare/test-set.ts';
+import type { TestSet, TestSetOrder } from '../prepare/test-set.ts';
 import { prepareTestSet } from '../prepare/test-set.ts';
 import type { Findings, Result } from '../result/result.ts';
 import { NO_FINDINGS } from '../result/result.ts';
@@ -45,6 +45,7 @@ export async function evolve(job: Job): Promise<Result> {
   refuseWhatCannotWork(job, source, plan);
   if (isFreeDryRun(job.options)) {
     announce(job, source, plan);
+    await noteWhatIsStale(job);
     return resultOf(job, 'evolve', dryRun(job, splitTasks(source.golden ?? [])));
   }
   const cap = job.options.dryRun ? Math.min(plan.cap, 3 * openingCalls(job, source)) : plan.cap;
@@ -63,17 +64,21 @@ export function mostCalls(job: Job): number {
 async function pipeline(context: RunContext, source: TaskSource, plan: Plan): Promise<Findings> {
   const { options } = context;
   announce(context, source, plan);
+  const deadFacts = await noteWhatIsStale(context);
   if (!options.dryRun) await preflight(context, source.golden ?? []);
   const lessons = source.requests ? await learnLessons(context) : NO_LESSONS;
   const lessonMarks = lessons.chosen.map(lessonMark);
   const known = options.unattended?.knownLessons;
   if (known && lessonMarks.every((mark) => known.includes(mark))) return noNewLesson(context);
-  return { ...(await mendAndProve(context, source, lessons, plan)), lessonMarks };
+  return {
+    ...(await mendAndProve(context, { source, lessons, deadFacts, rulesThatFit: plan.rulesThatFit }, plan)),
+    lessonMarks,
+  };
 }
 
-async function mendAndProve(context: RunContext, source: TaskSource, lessons: Lessons, plan: Plan): Promise<Findings> {
+async function mendAndProve(context: RunContext, order: TestSetOrder, plan: Plan): Promise<Findings> {
   const { target, options, emit } = context;
-  const set = await prepareTestSet(context, { source, lessons, rulesThatFit: plan.rulesThatFit });
+  const set = await prepareTestSet(context, order);
   emit({ type: 'estimate', cost: costOfEvolving(context, plan.cap, set.tested.length) });
   if (options.dryRun)
     return { ...dryRun(context, set.sets, set.tested), rules: ruleRows(target, set, { before: [], after: [] }) };
@@ -107,7 +112,7 @@ async function surveyRules(context: RunContext, set: TestSet, plan: Plan): Promi
     isThorough: context.options.wishes.length > 0,
   });
   refuseUnmeasured(context, set, trials);
-  const gates = staticGates(context, set.tested.filter(isWanted).length);
+  const gates = staticGates(context, set.tested.filter(isWanted).length, set.deadFacts);
   gates.guard(allTasks(set.sets), set.rules);
   return { context, set, evaluator, gates, trials, budgetFor };
 }
@@ -124,6 +129,7 @@ function searchFor({ context, set, evaluator, gates, trials }: Surveyed, budget:
     original: target.text,
     rules: set.surveyed,
     allRules: set.rules,
+    deadFacts: set.deadFacts,
     surveyed: trials,
     tasks: seenTasks(set.sets),
     propose: proposer(context.askWithin(budget), target),

@@ -17,10 +17,13 @@ export async function chooseFinalist(
   { context, set, gates, budgetFor }: Surveyed,
   ranked: Candidate[],
 ): Promise<Finalist> {
-  const { target, emit } = context;
+  const { target, options, emit } = context;
   const ask = context.askWithin(budgetFor('holdout'));
   const mayGo = (mended: string[]) => [
     ...textsOf(replacedBy(mended, set.rules)),
+    ...(options.goal === 'shrink' ? set.deadFacts : []).map(
+      (fact) => `What it says of ${fact}, which the project no longer has.`,
+    ),
     ...(mended.some(isActivation)
       ? [
           'What the description in the front matter says about when the skill is used, but for what it expressly rules out.',

@@ -7,11 +7,12 @@ const MIN_SHRINK_PERCENT = 10;
 const BYTES_FOR_A_NEW_RULE = 200;
 
 /** `newRules` counts the wishes and lessons. */
-export function staticGates({ target, options }: Job, newRules: number): StaticGates {
+export function staticGates({ target, options }: Job, newRules: number, deadFacts?: string[]): StaticGates {
   return new StaticGates(target, {
     maxBytes: options.maxBytes,
     maxGrowthPercent: options.maxGrowth,
     growthBase: options.unattended?.growthBase ?? byteSize(target.file.text),
+    deadFacts,
     extraBytes: BYTES_FOR_A_NEW_RULE * newRules,
     minShrinkPercent: options.goal === 'shrink' ? MIN_SHRINK_PERCENT : undefined,
   });

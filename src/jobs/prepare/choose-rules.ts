@@ -9,6 +9,7 @@ import type { Task } from '../../core/task.ts';
 import { isGenerated } from '../../core/task.ts';
 import { oneLine } from '../../core/text.ts';
 import { textOf } from '../../core/text-file.ts';
+import { firstNamed } from '../../core/words.ts';
 import { isProse } from '../../gemini/imports.ts';
 import { expectationsIn } from '../../rules/expectations.ts';
 import type { RuleList } from '../../rules/list.ts';
@@ -65,18 +66,30 @@ export function ruleTextsOf({ text, companions }: Target): RuleText[] {
   return [{ text }, ...companions.filter(isProse).map((importPath) => ({ importPath, text: textOf(importPath) }))];
 }
 
+export interface RuleLimits {
+  /** How many rules the calls pay for, if a task tests so many of them. */
+  rulesThatFit(rulesPerTask: number, rulesWithRows: number): number;
+  /** The paths and commands that `lint` found dead. */
+  deadFacts: string[];
+}
+
 /** As many of the testable rules as the calls pay for: what the user asked for first, then what their rows test. */
 export async function chooseRules(
   context: RunContext,
   rules: Rule[],
   rows: Task[],
-  rulesThatFit: (rulesPerTask: number, rulesWithRows: number) => number,
+  { rulesThatFit, deadFacts }: RuleLimits,
 ): Promise<{ tested: Rule[]; untested: Map<string, string> }> {
   const { options, journal } = context;
   const rowsOf = taskPool(rows);
   const untested = new Map<string, string>();
   for (const rule of rules) {
-    const reason = untested.get(rule.limitOf ?? '') ?? whyUntestable(rule, rowsOf(rule.text), context);
+    const own = rowsOf(rule.text);
+    const dead =
+      rule.source === 'file' && own.every(isGenerated) && firstNamed(`${rule.text} ${rule.quote}`, deadFacts);
+    const reason = dead
+      ? `it names ${dead}, which is out of date; see "gemini-evolve lint"`
+      : (untested.get(rule.limitOf ?? '') ?? whyUntestable(rule, own, context));
     if (reason) untested.set(rule.text, reason);
     if (rule.wish && rule.conflict && !reason) untested.set(rule.conflict.text, UNTESTED.contradicted);
   }

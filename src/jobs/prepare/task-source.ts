@@ -73,7 +73,7 @@ export function describeSource({ options }: Job, { golden, storedIn, requests }:
 }
 
 /** What the task writer is shown. It is stored, since the project may have changed when the run is resumed. */
-export async function taskWriterFor(context: RunContext, texts: string[]): Promise<TaskWriter> {
+export async function taskWriterFor(context: RunContext, texts: string[], deadFacts: string[]): Promise<TaskWriter> {
   const { target, options, journal, workspace } = context;
   const view = await journal.remember('project', async () => {
     const copies = [...(await workspace.contents()).values()].flatMap((entry) =>
@@ -87,6 +87,7 @@ export async function taskWriterFor(context: RunContext, texts: string[]): Promi
   const { text, about, taskGuide } = target;
   return {
     ...view,
+    deadFacts,
     requirements: taskRequirements(context, texts),
     text,
     about,

@@ -17,6 +17,7 @@ import { generateTasks, sharedOut } from '../../tasks/synthetic.ts';
 import type { TaskWriter } from '../../tasks/writer.ts';
 import type { RunContext } from '../run.ts';
 import { saveTasks } from '../run-tasks.ts';
+import type { RuleLimits } from './choose-rules.ts';
 import { chooseRules, listAllRules } from './choose-rules.ts';
 import type { Lessons } from './lessons.ts';
 import { taskRequirements } from './task-requirements.ts';
@@ -38,14 +39,13 @@ export interface TestSet extends RuleList {
   inOrder: Task[];
   /** Whether the user has rows of their own, named or stored. */
   hasRows: boolean;
+  deadFacts: string[];
   writer(): Promise<TaskWriter>;
 }
 
-export interface TestSetOrder {
+export interface TestSetOrder extends RuleLimits {
   source: TaskSource;
   lessons: Lessons;
-  /** How many rules the calls pay for, if a task tests so many of them. */
-  rulesThatFit(rulesPerTask: number, rulesWithRows: number): number;
   /** For `eval`, which has no use for unseen tasks. */
   seesHoldout?: boolean;
   /** An older version's text and imports, whose rules are listed too. */
@@ -62,7 +62,8 @@ export async function prepareTestSet(context: RunContext, order: TestSetOrder): 
   const { target, options, journal, emit } = context;
   const ask = context.askWithin(context.budget);
   const versions = [target.text, ...(order.olderTexts ?? []).slice(0, 1).map(({ text }) => text)];
-  const writer = once(() => taskWriterFor(context, versions));
+  const deadFacts = await journal.remember('dead facts', () => order.deadFacts);
+  const writer = once(() => taskWriterFor(context, versions, deadFacts));
   const rows = await rowsOfSource(context, order, writer);
   const drawn = splitTasks(rows);
   const visible = order.seesHoldout ? allTasks : seenTasks;
@@ -75,7 +76,7 @@ export async function prepareTestSet(context: RunContext, order: TestSetOrder): 
     val: tie(drawn.val),
     holdout: order.seesHoldout ? tie(drawn.holdout) : drawn.holdout,
   };
-  const { tested, untested } = await chooseRules(context, list.rules, visible(own), order.rulesThatFit);
+  const { tested, untested } = await chooseRules(context, list.rules, visible(own), { ...order, deadFacts });
   const surveyed = options.wishes.length ? tested.filter(isWanted) : tested;
 
   const moments = await journal.remember('moments', () => replayableMoments(context, tested, order.lessons));
@@ -107,6 +108,7 @@ export async function prepareTestSet(context: RunContext, order: TestSetOrder): 
     sets,
     inOrder,
     hasRows: Boolean(order.source.golden),
+    deadFacts,
     writer,
   };
 }
