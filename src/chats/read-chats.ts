@@ -164,7 +164,7 @@ Look where the user corrects the agent, speaks after cancelling one of its calls
 - Only the user's own words count. Nothing that the agent says does, nor text that the user pasted or passes on from someone else.
 - Messages that show the same preference are one lesson, however they are worded.
 
-Reply with a JSON array alone, which is empty if there is no lesson. "lesson" is one sentence that tells the agent what to do, no wider than the user meant it and with no detail of a single task, in the language that most of their messages are in. "general" is true if it would hold in any project of theirs, and false if it is about one project's layout, names, tools or conventions. "quote" is a few words copied exactly from message n.
+Reply with a JSON array alone, which is empty if there is no lesson. "lesson" is one sentence that tells the agent what to do, no wider than the user meant it and with no detail of a single task, and always in the one language that the user writes most over all these chats. "general" is true if it would hold in any project of theirs, and false if it is about one project's layout, names, tools or conventions. "quote" is a few words copied exactly from message n.
 [{"lesson": "…", "general": true, "messages": [{"n": 1, "quote": "…"}]}]`,
   );
 }

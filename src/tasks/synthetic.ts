@@ -80,10 +80,13 @@ function datasetPrompt(writer: TaskWriter, slots: Rule[], { known = [], alsoTest
   const ordered = [...groupBy(slots, ({ text }) => text)];
   const others = textsOf(alsoTesting).filter((rule) => !ordered.some(([text]) => text === rule));
   const existing = known.slice(-MOST_LISTED).map(({ input }) => `- ${oneLine(input, 140)}`);
+  const acting = writer.actionTools.edit ? slots.filter(isAboutAction) : [];
+  const allAct = acting.length === slots.length;
+  const mark = (rule?: Rule) => (rule && !allAct && acting.includes(rule) ? ' (action)' : '');
   return paragraphs(
     `Write ${count(slots.length, 'task')} that show whether a coding agent really keeps its owner's rules.`,
-    describeSubject(writer),
-    `## The rules, and how many tasks each gets\n${quote('rules', numbered([...ordered.map(([text, same]) => `${text} [${same.length}]${writer.actionTools.edit && same.some(isAboutAction) ? ' (action)' : ''}`), ...others.map((text) => `${text} [0]`)]))}`,
+    describeSubject(allAct ? { ...writer, tools: writer.actionTools } : writer),
+    `## The rules, and how many tasks each gets\n${quote('rules', numbered([...ordered.map(([text, same]) => `${text} [${same.length}]${mark(same[0])}`), ...others.map((text) => `${text} [0]`)]))}`,
     `## The tasks
 ${writer.taskGuide}
 - Make them realistic everyday work, in the language of the owner's text. Vary the subject, length and tone: no two may be rewordings of each other.
@@ -96,9 +99,8 @@ ${writer.taskGuide}
       'For the rule that the skill stays off, write near misses: a close subject or the same words, but plainly not its job.',
     slots.some(({ limitOf }) => limitOf) &&
       'For a rule that the agent "carries on as usual", write near misses: tasks that look close to the other rule, but that it plainly does not cover, and that an agent which took it too widely would refuse or get wrong. Say in "expected_behavior" what the agent should still do.',
-    writer.actionTools.edit &&
-      slots.some(isAboutAction) &&
-      `For the rules marked (action) the limits are different. ${describeAccess(writer.actionTools)} So ask for the work itself, small enough for a few steps. Where the workspace lacks what it needs, add up to three short files to the task's object: "files": {"path": "content"}, none of them an instruction file or a dot-file.${writer.actionTools.shell ? ' If the agent needs the output of a command to go on, add "shell": {"the command": "what it prints"}.' : ''}`,
+    acting.length > 0 &&
+      `${allAct ? 'Ask' : `The rules marked (action) are the exception to the limits above. For them: ${describeAccess(writer.actionTools)} So ask`} for the work itself, small enough for a few steps. Where the workspace lacks what it needs, add up to five short files to the task's object: "files": {"path": "content"}, none of them an instruction file or a dot-file.${writer.actionTools.shell ? ' If the agent needs the output of a command to go on, add "shell": {"the command": "what it prints"}.' : ''}`,
     existing.length > 0 &&
       `These exist already. Write different ones, on other subjects:\n${quote('task', existing.join('\n'))}`,
     `Reply with a JSON array alone, of ${slots.length} objects like this one. "rule" holds the rule's words without what follows them, and "expected_behavior" says in one sentence what keeping it looks like here.

@@ -35,7 +35,7 @@ export function describeSubject({ about, text, imported, files, excerpts, tools,
     describeAccess(tools),
     tools.edit
       ? 'A task may ask for a real, small change.'
-      : 'So a task must be answerable in the reply: "show me the code", "write the message", "which commands do I run". Never ask the agent to make a change or to run something.',
+      : 'So a task must be answerable in the reply: "show me the code", "write the message", "which commands do I run". Do not ask the agent to make a change or to run something.',
     'The agent will look. So a task claims nothing about the project that you have not seen above: no other file, and no function or bug in a file. It may ask for something new. If it needs code or data that is not there, it quotes a short piece itself.',
   );
 }
