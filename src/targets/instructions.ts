@@ -1,4 +1,4 @@
-import { basename, dirname, extname, join, relative } from 'node:path';
+import { basename, dirname, extname, join, relative, resolve } from 'node:path';
 import { InputError } from '../core/errors.ts';
 import { isFile, isWithin, realPath } from '../core/paths.ts';
 import { KB } from '../core/text.ts';
@@ -66,7 +66,7 @@ function open(path: string, text: string): TargetForm {
     },
     expand,
     inline: (candidate, task) => textThenTask(expand(candidate), task),
-    structureProblems: (candidate) => piecesChanged(importTokens(text), importTokens(candidate), 'the import'),
+    structureProblems: (candidate) => importProblems(path, text, candidate),
   };
 }
 
@@ -105,8 +105,11 @@ function importsOnly(path: string, text: string): string[] | undefined {
   return /[^\s*-]/.test(rest) ? undefined : imports.map((name) => resolveImport(name, path) ?? `${name} (not found)`);
 }
 
-function importTokens(text: string): string[] {
-  return importsIn(text).map((name) => `@${name}`);
+/** A bare word such as `@acme/web` loads nothing, so it need not stay bare. A missing `@notes.md` is meant to load. */
+function importProblems(path: string, text: string, candidate: string): string[] {
+  const tokens = (version: string) => importsIn(version).map((name) => `@${name}`);
+  const mayGo = (token: string) => !isProse(token) && !isFile(resolve(dirname(path), token.slice(1)));
+  return piecesChanged(tokens(text), tokens(candidate), 'the import', mayGo);
 }
 
 function nameOf(path: string, { root }: Place): string {

@@ -76,11 +76,16 @@ export interface Target extends TargetForm {
 }
 
 /** Compares the pieces that must survive, as often as they stood there. */
-export function piecesChanged(before: string[], after: string[], noun: string): string[] {
+export function piecesChanged(
+  before: string[],
+  after: string[],
+  noun: string,
+  mayGo: (piece: string) => boolean = () => false,
+): string[] {
   const left = [...after];
   const lost = before.filter((piece) => !left.includes(piece) || !left.splice(left.indexOf(piece), 1));
   return [
-    ...lost.map((piece) => `${noun} ${piece} is gone or changed`),
+    ...lost.filter((piece) => !mayGo(piece)).map((piece) => `${noun} ${piece} is gone or changed`),
     ...left.map((piece) => `${noun} ${piece} was added`),
   ];
 }
