@@ -82,11 +82,18 @@ export function buildProgram(): Command {
     'rollback ~/.gemini/GEMINI.md',
   ).action(exitingWith(async (path) => (await import('./commands/rollback.ts')).run(path)));
 
-  declare(program, 'doctor', 'check Gemini CLI, the login and the models', 'doctor')
+  declare(
+    program,
+    'doctor [target]',
+    'check the agent, the login and the models, and that the agent reads a staged file',
+    'doctor',
+    'doctor ~/.codex/AGENTS.md --agent-command "codex exec --skip-git-repo-check -"',
+  )
+    .option('--agent-command <command>', 'check another agent CLI instead of Gemini CLI', text)
     .option('--model <model>', 'the model that answers tasks', text)
     .option('--reflection-model <model>', 'the model that reflects on failures', text)
     .option('--timeout <seconds>', 'for one call (90)', seconds(0.1))
-    .action(exitingWith(async (flags) => (await import('./commands/doctor.ts')).run(flags)));
+    .action(exitingWith(async (path, flags) => (await import('./commands/doctor.ts')).run(path, flags)));
 
   declareTriggers(program);
   declareRepo(program);

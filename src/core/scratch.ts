@@ -1,9 +1,12 @@
-import { chmodSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdtempSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { orUndefined } from './errors.ts';
 import { entriesOf, realPath } from './paths.ts';
 import { atExit } from './shutdown.ts';
+
+const REMOVAL_TRIES = 6;
+const SLASH = Buffer.from('/');
 
 export interface Scratch {
   path: string;
@@ -31,21 +34,28 @@ export function sweepScratch(): void {
   }
 }
 
+/** Removes a file, or a folder with all that it holds. A link is removed, and never followed. */
 export function removeTree(path: string): void {
-  const remove = () => rmSync(path, { recursive: true, force: true, maxRetries: 5, retryDelay: 20 });
-  try {
-    remove();
-  } catch {
-    unlockFolders(path);
-    remove();
+  for (let triesLeft = REMOVAL_TRIES - 1; ; triesLeft--) {
+    try {
+      const stats = orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
+      if (stats) (stats.isDirectory() ? removeFolder : unlinkSync)(path);
+      return;
+    } catch (error) {
+      // A program that was just killed may still have been writing there.
+      if (!triesLeft) throw error;
+    }
   }
 }
 
-/** Tools such as Go's module cache leave read-only folders, which cannot be emptied. Links are not followed. */
-function unlockFolders(path: string): void {
-  if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
-  chmodSync(path, 0o700);
-  for (const entry of entriesOf(path)) if (entry.isDirectory()) unlockFolders(join(path, entry.name));
+/** Names are bytes, since one that is not valid UTF-8 could not be found again as text. */
+function removeFolder(folder: string | Buffer): void {
+  // Tools such as Go's module cache leave read-only folders, which cannot be emptied.
+  chmodSync(folder, 0o700);
+  const prefix = Buffer.concat([Buffer.from(folder), SLASH]);
+  for (const entry of readdirSync(folder, { withFileTypes: true, encoding: 'buffer' }))
+    (entry.isDirectory() ? removeFolder : unlinkSync)(Buffer.concat([prefix, entry.name]));
+  rmdirSync(folder);
 }
 
 function removeIfOurs(path: string): void {

@@ -5,10 +5,15 @@ import { geminiHome, userHome } from './home.ts';
 
 export const CONFIG_FOLDERS = ['.gemini', '.agents'];
 
-/** Where Gemini CLI has to run to load a file. Both are unset for a file of the user's own home. */
+/** The folder of an overlay that holds the project. */
+export const WORKSPACE = 'workspace';
+
+/** Where the agent has to run to load a file. `root` and `cwd` are unset for a file of the user's own home. */
 export interface Place {
   root?: string;
   cwd?: string;
+  /** For another agent's global file: the home, or the settings folder outside it, that needs a stand-in. */
+  home?: string;
 }
 
 export function userConfigFolders(): string[] {
@@ -23,12 +28,16 @@ export function configFolders({ cwd }: Place): string[] {
 export function locate(path: string): Place {
   if (userConfigFolders().some((folder) => isWithin(folder, path))) return {};
   const folder = dirname(path);
-  const gitRoot = findGitRoot(folder);
-  // A home kept in git does not make one project of all that lies in it.
-  const top = gitRoot && !holdsHome(gitRoot) ? gitRoot : undefined;
+  const top = repositoryOf(folder);
   const config = ancestors(folder, top).find((above) => CONFIG_FOLDERS.includes(basename(above)) && above !== top);
   const cwd = config ? dirname(config) : folder;
   return { root: top ?? cwd, cwd };
+}
+
+/** A home kept in git does not make one project of all that lies in it. */
+export function repositoryOf(folder: string): string | undefined {
+  const gitRoot = findGitRoot(folder);
+  return gitRoot && !holdsHome(gitRoot) ? gitRoot : undefined;
 }
 
 export function holdsHome(folder: string): boolean {
@@ -37,7 +46,11 @@ export function holdsHome(folder: string): boolean {
 
 /** The overlay mirrors the user's home. The project lies inside it, so no search for files leaves it upwards. */
 export function workspacePath({ root }: Place): string {
-  return join('workspace', basename(root ?? '') || 'empty');
+  return join(WORKSPACE, basename(root ?? '') || 'empty');
+}
+
+export function isInWorkspace(at: string): boolean {
+  return at.startsWith(`${WORKSPACE}/`);
 }
 
 export function overlayCwd(place: Place): string {
@@ -48,7 +61,8 @@ export function overlayCwd(place: Place): string {
 export function overlayPath(place: Place, path: string): string | undefined {
   if (isWithin(geminiHome(), path)) return join('.gemini', relative(geminiHome(), path));
   if (place.root && isWithin(place.root, path)) return join(workspacePath(place), relative(place.root, path));
-  return isWithin(userHome(), path) ? relative(userHome(), path) : undefined;
+  const home = [place.home, userHome()].find((folder) => folder && isWithin(folder, path));
+  return home && relative(home, path);
 }
 
 /** Overlay files for `Staging`, from real paths. */

@@ -15,9 +15,10 @@ import {
   withImportsExpanded,
   withRelativeImports,
 } from '../gemini/imports.ts';
-import { locate, type Place, staged } from '../gemini/place.ts';
+import { locate, type Place, staged, WORKSPACE } from '../gemini/place.ts';
 import { contextNames } from '../gemini/settings.ts';
-import { piecesChanged, type TargetForm, type TargetKind, textThenTask } from './target.ts';
+import { ownPlace, settingsFolderOf } from './own-place.ts';
+import { piecesChanged, type Staging, type TargetForm, type TargetKind, textThenTask } from './target.ts';
 
 export const instructions: TargetKind = {
   type: 'instructions',
@@ -25,6 +26,7 @@ export const instructions: TargetKind = {
   misreadEncodings: ['utf-16le', 'utf-16be'],
   claims: () => true,
   open,
+  openInPlace,
   findIn(folder) {
     if (folder !== geminiHome() && basename(folder) !== '.gemini') return [];
     return contextNames({})
@@ -41,16 +43,35 @@ function open(path: string, text: string): TargetForm {
   refuseRunawayImports(path, text);
   const { place, isLoaded } = findLoader(path);
   const loader = join(place.cwd ?? geminiHome(), 'GEMINI.md');
-  const expand = (candidate: string) => withImportsExpanded(candidate, path);
   const refused = importsIn(text).filter((name) => /\.md$/.test(name) && !resolveImport(name, path));
   return {
-    name: nameOf(path, place),
-    place,
-    text,
+    ...formAt(place, path, text, (content) =>
+      staged(place, isLoaded ? [[path, content]] : throughImport(path, loader, content)),
+    ),
     warnings: [
       ...(isLoaded ? [] : [notLoaded(path, loader)]),
       ...refused.map((name) => `The import @${name} is missing or outside the allowed folder, so it does not load.`),
     ],
+  };
+}
+
+function openInPlace(path: string, text: string): TargetForm {
+  const place = ownPlace(path);
+  // An agent finds a file such as ~/CLAUDE.md by looking upwards from its working folder.
+  const liesAbove = dirname(path) === place.home && !settingsFolderOf(path);
+  return formAt(place, path, text, (content) => ({
+    ...staged(place, [[path, content]]),
+    ...(liesAbove && { [join(WORKSPACE, basename(path))]: content }),
+  }));
+}
+
+function formAt(place: Place, path: string, text: string, filesFor: (content: string) => Staging['files']): TargetForm {
+  const expand = (candidate: string) => withImportsExpanded(candidate, path);
+  return {
+    name: nameOf(path, place),
+    place,
+    text,
+    warnings: [],
     onlyImports: importsOnly(path, text),
     companions: importedBy(path, text),
     about: `The text is an instruction file (${basename(path)}) that a coding agent reads before every request.`,
@@ -59,11 +80,7 @@ function open(path: string, text: string): TargetForm {
     taskGuide: '"task_input" is a request as the owner of the file would type it.',
     render: (candidate) => candidate,
     extract: (fileText) => fileText,
-    stage(candidate, task) {
-      const content = withRelativeImports(candidate ?? '', path);
-      const files = isLoaded ? [[path, content] as [string, string]] : throughImport(path, loader, content);
-      return { files: staged(place, files), prompt: task.input };
-    },
+    stage: (candidate, task) => ({ files: filesFor(withRelativeImports(candidate ?? '', path)), prompt: task.input }),
     expand,
     inline: (candidate, task) => textThenTask(expand(candidate), task),
     structureProblems: (candidate) => importProblems(path, text, candidate),
@@ -112,9 +129,9 @@ function importProblems(path: string, text: string, candidate: string): string[]
   return piecesChanged(tokens(text), tokens(candidate), 'the import', mayGo);
 }
 
-function nameOf(path: string, { root }: Place): string {
-  const parts = relative(root ?? geminiHome(), path.slice(0, path.length - extname(path).length)).split('/');
-  return [root ? basename(root) : 'global', ...parts.filter((part) => part !== '.gemini' && part !== 'GEMINI')].join(
-    '-',
-  );
+function nameOf(path: string, { root, home }: Place): string {
+  const parts = relative(root ?? home ?? geminiHome(), path.slice(0, path.length - extname(path).length)).split('/');
+  const telling = parts.filter((part) => part !== '.gemini' && part !== 'GEMINI');
+  const name = [root ? basename(root) : 'global', ...telling].join('-');
+  return home ? name.replace('-.', '-') : name;
 }

@@ -24,13 +24,20 @@ export function loadTarget(named: string, { mayBeNew = false } = {}): Target {
   const path = absolutePath(named);
   const canBeNew = mayBeNew && kindOf(path) === instructions && basename(path) !== 'SKILL.md';
   if (canBeNew && !lstatSync(path, { throwIfNoEntry: false }))
-    return targetOf(asTheCliSeesIt(path), { text: '', bytes: Buffer.alloc(0) });
+    return { ...targetOf(asTheCliSeesIt(path), { text: '', bytes: Buffer.alloc(0) }), namedAs: path };
   if (!existsSync(path))
     throw new InputError(
       `${path} does not exist. "gemini-evolve discover" lists the files that can evolve, and --want starts a new one.`,
     );
   if (isFolder(path)) throw new InputError(`${path} is a folder. Name a file in it, such as GEMINI.md or SKILL.md.`);
-  return openTarget(asTheCliSeesIt(path), canBeNew);
+  return { ...openTarget(asTheCliSeesIt(path), canBeNew), namedAs: path };
+}
+
+/** The job with its target as its agent finds it: for `--agent-command`, at the path that the user named. */
+export function forItsAgent<Job extends { target: Target; options: { agentCommand?: string } }>(job: Job): Job {
+  const { type, file, maxBytes, namedAs: path = job.target.path } = job.target;
+  const form = job.options.agentCommand && kindOf(path).openInPlace?.(path, file.text);
+  return form ? { ...job, target: { ...form, type, path, file, maxBytes } } : job;
 }
 
 export function openTarget(path: string, mayBeEmpty = false): Target {

@@ -10,6 +10,7 @@ import { geminiHome } from '../gemini/home.ts';
 import type { Place } from '../gemini/place.ts';
 import { configFolders, locate, staged } from '../gemini/place.ts';
 import { settingsAt } from '../gemini/settings.ts';
+import { ownPlace } from './own-place.ts';
 import { type TargetForm, type TargetKind, textThenTask } from './target.ts';
 
 const MANIFEST = 'SKILL.md';
@@ -20,30 +21,23 @@ export const skill: TargetKind = {
   misreadEncodings: [],
   claims: (path) => /\.md$/i.test(path) && manifestOf(path) !== undefined,
   open,
+  openInPlace,
   findIn: skillsIn,
 };
 
+/** Staged where Gemini CLI would load it, with any skill of the same name hidden. */
 function open(path: string, text: string): TargetForm {
-  const manifest = manifestOf(path) ?? path;
-  const isManifest = manifest === path;
-  const folder = dirname(manifest);
-  const { name, description } = frontMatter(isManifest ? text : textOf(manifest), manifest);
+  const { manifest, folder, name } = skillOf(path, text);
   const place = locate(manifest);
   // Of two skills with one name, the later wins.
   const all = configFolders(place).flatMap(skillsIn);
   const isInstalled = all.includes(manifest);
   const namesakes = all.filter((other) => other === manifest || isNamed(other, name));
   const winner = namesakes.at(-1);
-  const referred = namesIn(text).filter((name) => isFile(join(dirname(path), name)) && name !== basename(path));
-  const descriptionLine = lineAt(text, text.search(/^description/im));
   const home = join(geminiHome(), 'skills', name.replace(/[^\w-]/g, '-'));
-  const installed = (file: string) => (isInstalled ? file : join(home, relative(folder, file)));
-
+  const hidden = namesakes.filter((other) => other !== manifest);
   return {
-    name: isManifest ? name : `${name}-${basename(path, '.md')}`,
-    place,
-    text,
-    skillName: name.replace(/[:\\/<>*?"|]/g, '-'),
+    ...formAt(place, path, text, { stagedAt: isInstalled ? folder : home, hidden }),
     warnings: [
       ...(isInstalled
         ? []
@@ -55,8 +49,38 @@ function open(path: string, text: string): TargetForm {
         ? [`The skill is disabled. Run "gemini skills enable ${name}".`]
         : []),
     ],
+  };
+}
+
+function openInPlace(path: string, text: string): TargetForm {
+  const { manifest, folder } = skillOf(path, text);
+  return formAt(ownPlace(manifest), path, text, { stagedAt: folder, hidden: [] });
+}
+
+/** The skill that a file belongs to. */
+function skillOf(path: string, text: string): FrontMatter & { manifest: string; folder: string } {
+  const manifest = manifestOf(path) ?? path;
+  return { ...frontMatter(manifest === path ? text : textOf(manifest), manifest), manifest, folder: dirname(manifest) };
+}
+
+function formAt(
+  place: Place,
+  path: string,
+  text: string,
+  { stagedAt, hidden }: { stagedAt: string; hidden: string[] },
+): TargetForm {
+  const { manifest, folder, name, description } = skillOf(path, text);
+  const isManifest = manifest === path;
+  const referred = namesIn(text).filter((name) => isFile(join(dirname(path), name)) && name !== basename(path));
+  const descriptionLine = lineAt(text, text.search(/^description/im));
+  return {
+    name: isManifest ? name : `${name}-${basename(path, '.md')}`,
+    place,
+    text,
+    skillName: name.replace(/[:\\/<>*?"|]/g, '-'),
+    warnings: [],
     companions: [],
-    folder: { path: folder, stagedAt: installed(folder) },
+    folder: { path: folder, stagedAt },
     about: isManifest
       ? `The text is the SKILL.md of "${name}", a skill of a coding agent. The agent sees only the description at first and decides from it whether to activate the skill; it reads the body after that.`
       : `The text is ${relative(folder, path)}, a file of the coding agent's skill "${name}" (${oneLine(description, 600)}). The agent may read it after activating the skill.`,
@@ -66,8 +90,8 @@ function open(path: string, text: string): TargetForm {
     render: (candidate) => candidate,
     extract: (fileText) => fileText,
     stage(candidate, task) {
-      const hidden = namesakes.filter((other) => other !== manifest).map((other): [string, null] => [other, null]);
-      const files = staged(place, [...hidden, [path, null], [installed(path), candidate]]);
+      const absent = [...hidden, path].map((file): [string, null] => [file, null]);
+      const files = staged(place, [...absent, [join(stagedAt, relative(folder, path)), candidate]]);
       return { files, prompt: task.input };
     },
     inline: textThenTask,

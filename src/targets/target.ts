@@ -63,6 +63,8 @@ export interface TargetKind {
   misreadEncodings: string[];
   claims(path: string): boolean;
   open(path: string, text: string): TargetForm;
+  /** The same for another agent: staged at its own path, and with no word on what Gemini CLI loads. */
+  openInPlace?(path: string, text: string): TargetForm;
   /** The targets of this kind in a `.gemini` or `.agents` folder. */
   findIn(configFolder: string): string[];
 }
@@ -71,6 +73,8 @@ export interface Target extends TargetForm {
   type: string;
   /** Absolute, with links unresolved. */
   path: string;
+  /** The path as the user gave it, where Gemini CLI knows the file by another. */
+  namedAs?: string;
   file: TextFile;
   maxBytes: number;
 }

@@ -1,3 +1,4 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { jsonl } from '../support/sandbox.ts';
 import { doneRows } from '../support/scripts.ts';
@@ -39,6 +40,61 @@ test("the canary passes an agent that reads the candidate under the target's nam
     exitCode: 3,
     stderr: expect.stringContaining('reads the real'),
   });
+});
+
+const SKILL = '---\nname: sign\ndescription: Signs.\n---\nSee notes.md.\n';
+
+test.each([
+  ['AGENTS.md', 'AGENTS.md'],
+  ['web/AGENTS.md', 'AGENTS.md'],
+  ['.claude/CLAUDE.md', '.claude/CLAUDE.md'],
+  ['.cursor/rules/style.mdc', '.cursor/rules/style.mdc'],
+  ['docs/style.md', 'docs/style.md'],
+  ['.claude/skills/sign/SKILL.md', '.claude/skills/sign/SKILL.md'],
+])("a project's %s is staged at its own path, with no word on Gemini CLI", async (name, fromCwd) => {
+  const box = await project();
+  const agentCommand = `sh -c 'cat ${fromCwd} GEMINI.md; ls $GEMINI_CLI_HOME/.gemini/skills; echo $HOME'`;
+  const path = box.write(`app/${name}`, SKILL);
+  const { transcript } = await agentFor(path, { agentCommand }).trial('New.\n');
+  expect(transcript.answer).toBe(`New.\n${box.home}`);
+  for (const job of ['eval', 'evolve --dry-run']) {
+    const { all } = await box.cli([
+      ...job.split(' '),
+      path,
+      '--eval-dataset',
+      'tasks.jsonl',
+      '--agent-command',
+      agentCommand,
+    ]);
+    expect(all).toContain(path);
+    expect(all).not.toContain('Gemini CLI');
+  }
+});
+
+test('a skill keeps its files outside git, and under the name of a link', async () => {
+  const box = await sandbox();
+  box.write('app/README.md', 'An app. ');
+  box.write('app/.agents/skills/sign/SKILL.md', SKILL);
+  box.write('app/.agents/skills/sign/notes.md', 'Notes. ');
+  mkdirSync(box.path('app/.claude/skills'), { recursive: true });
+  symlinkSync('../../.agents/skills/sign', box.path('app/.claude/skills/sign'));
+  const agentCommand = `sh -c 'cat README.md .claude/skills/sign/notes.md .*/skills/sign/SKILL.md'`;
+  const { transcript } = await agentFor(box.path('app/.claude/skills/sign/SKILL.md'), { agentCommand }).trial('New.');
+  expect(transcript.answer).toBe('An app. Notes. New.New.');
+});
+
+test.each([
+  [[], `sh -c 'cat CLAUDE.md || echo none'`, 0, /agent.* answers\n.*staged CLAUDE\.md/],
+  [['.codex/AGENTS.md'], `sh -c 'cat ~/.codex/AGENTS.md || echo none'`, 0, /staged AGENTS\.md/],
+  [['.codex/AGENTS.md'], 'echo none', 3, /did not read the staged copy.*path at which this agent loads it/],
+  [[], 'echo none', 3, /no word from a project's AGENTS.md, CLAUDE.md, GEMINI.md\. Name the file/],
+  [[], `sh -c 'echo Not logged in >&2; exit 1'`, 3, /Not logged in\. Run it by hand/],
+  [[], 'no-such-agent', 3, /no-such-agent was not found on PATH/],
+])('doctor %j checks the agent %s, and needs no Gemini CLI', async (file, command, exitCode, line) => {
+  const box = await sandbox();
+  box.write('.codex/AGENTS.md', 'Rule.');
+  const result = await box.cli(['doctor', ...file, '--agent-command', command], { env: { PATH: '/usr/bin:/bin' } });
+  expect([result.exitCode, result.stdout, box.list(box.tmp)]).toEqual([exitCode, expect.stringMatching(line), []]);
 });
 
 test('whatever an agent does to its workspace is undone before the next trial, never through a link', async () => {

@@ -147,7 +147,7 @@ async function ownCost(box) {
 async function workspaces(box) {
   fillWithFiles(box.path('app'), 5000);
   const target = loadTarget(`${box.repo('app', { 'GEMINI.md': 'Rule.' })}/GEMINI.md`);
-  const pool = new OverlayPool(() => trialContents(target, new Copier([]), { mcp: false }));
+  const pool = new OverlayPool(() => trialContents(target, new Copier({}), { mcp: false, allowTools: [] }));
   let made = 0;
   const trial = (work = async () => {}) =>
     pool.use({ 'workspace/app/GEMINI.md': 'New.' }, { writable: true }, async ({ home, edits }) => {

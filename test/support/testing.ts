@@ -9,7 +9,7 @@ import { toolAccess } from '../../src/agents/agent.ts';
 import { createAgent } from '../../src/agents/create-agent.ts';
 import { Workspace } from '../../src/agents/workspace/workspace.ts';
 import { resolveOptions } from '../../src/jobs/options.ts';
-import { loadTarget } from '../../src/targets/load.ts';
+import { forItsAgent, loadTarget } from '../../src/targets/load.ts';
 import { readRow } from '../../src/tasks/rows.ts';
 import { GLOBAL, jsonl, MAIN, makeSandbox } from './sandbox.ts';
 import { BASELINE, doneRows, learner } from './scripts.ts';
@@ -31,8 +31,8 @@ export function task(row = {}) {
 
 /** The product's agent for a target, to make single calls with. */
 export function agentFor(path, { aboutAction = false, ...flags } = {}) {
-  const target = loadTarget(path);
-  const options = resolveOptions(flags, target);
+  const named = loadTarget(path);
+  const { target, options } = forItsAgent({ target: named, options: resolveOptions(flags, named) });
   const workspace = new Workspace(target, options);
   const agent = createAgent(target, options, workspace);
   onTestFinished(() => workspace.close());

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { ancestors, filesBelow, isFile, isWithin, realPath, stampOf } from '../../core/paths.ts';
 import { textOf } from '../../core/text-file.ts';
 import { contextFiles } from '../../gemini/context-files.ts';
@@ -7,9 +7,11 @@ import type { Extension } from '../../gemini/extensions.ts';
 import { EXTENSION_MANIFEST, enabledExtensions, INSTALL_RECORD } from '../../gemini/extensions.ts';
 import { geminiHome } from '../../gemini/home.ts';
 import { importedBy, withRelativeImports } from '../../gemini/imports.ts';
-import { configFolders, overlayCwd, overlayPath, workspacePath } from '../../gemini/place.ts';
+import { configFolders, overlayCwd, overlayPath, repositoryOf, workspacePath } from '../../gemini/place.ts';
+import { settingsFolderOf } from '../../targets/own-place.ts';
 import { skillsIn } from '../../targets/skill.ts';
 import type { Target } from '../../targets/target.ts';
+import type { AgentOptions } from '../agent.ts';
 import type { Copier } from './copier.ts';
 
 export type Entry = { copyOf: string; stamp?: string } | { text: string } | { linkTo: string } | { folder: true };
@@ -21,8 +23,10 @@ export const HELPER_CWD = 'workspace/helper';
 
 const LOGIN_FILES = ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'];
 
-/** The user's login and an empty folder. Copies, since the CLI rewrites a token when it refreshes it. */
-export function helperContents(): Contents {
+type Needs = Pick<AgentOptions, 'agentCommand' | 'mcp' | 'allowTools'>;
+
+/** The user's login and an empty folder. */
+export function helperContents({ agentCommand }: Needs): Contents {
   // The CLI looks upwards for .env and, up to a .git, for GEMINI.md. Both searches end here.
   const contents: Contents = new Map<string, Entry>([
     ['.env', { text: '' }],
@@ -30,29 +34,36 @@ export function helperContents(): Contents {
     ['.gemini/policies', { folder: true }],
     [HELPER_CWD, { folder: true }],
   ]);
-  for (const name of LOGIN_FILES.filter((one) => isFile(join(geminiHome(), one))))
-    contents.set(`.gemini/${name}`, { copyOf: join(geminiHome(), name) });
+  // Copies, since the CLI rewrites a token when it refreshes it. Another command may not be the CLI, and gets none.
+  for (const path of LOGIN_FILES.map((name) => join(geminiHome(), name)).filter(isFile))
+    contents.set(`.gemini/${basename(path)}`, agentCommand ? { linkTo: path } : { copyOf: path });
   return contents;
 }
 
-/** The user's set-up and the target's project, with no link that leads out of the overlay. */
-export async function trialContents(target: Target, copier: Copier, { mcp }: { mcp: boolean }): Promise<Contents> {
+/** The user's set-up and the target's project, with no link that leads out of the overlay but a login's. */
+export async function trialContents(target: Target, copier: Copier, needs: Needs): Promise<Contents> {
   const { place, folder } = target;
-  const layout = new Layout(target, copier);
-  if (place.root) {
+  const mcp = needs.mcp && needs.allowTools.length > 0 && !needs.agentCommand;
+  const layout = new Layout(target, copier, helperContents(needs));
+  if (place.root && !holdsLogin(place.root)) {
     await layout.addFolder(place.root);
     layout.addLoaded(join(place.root, '.geminiignore'));
   }
-  for (const config of configFolders(place)) {
-    for (const manifest of skillsIn(config)) await layout.addSkill(dirname(manifest));
+  const skills = configFolders(place).flatMap(skillsIn).map(dirname);
+  for (const skill of skills) await layout.addSkill(skill);
+  for (const config of configFolders(place))
     for (const path of filesBelow(join(config, 'commands')).filter(isCommandFile)) layout.addLoaded(path);
-  }
-  if (folder && folder.stagedAt !== folder.path) await layout.addSkill(folder.path, folder.stagedAt);
+  if (folder && !skills.includes(folder.path)) await layout.addSkill(folder.path, folder.stagedAt);
   for (const extension of enabledExtensions(place)) await addExtension(layout, extension, mcp);
   if (mcp) layout.addLoaded(join(geminiHome(), 'mcp-oauth-tokens.json'));
   for (const path of [...target.companions, ...contextFiles(place).flatMap((file) => [file, ...importedBy(file)])])
     layout.addLoaded(path, path, withRelativeImports(textOf(path), path));
   return layout.finish();
+}
+
+/** A folder such as ~/.codex is no project, and without git nothing says which of its files are secret. */
+function holdsLogin(root: string): boolean {
+  return settingsFolderOf(root) === root && !repositoryOf(root);
 }
 
 function isCommandFile(path: string): boolean {
@@ -76,12 +87,13 @@ async function addExtension(layout: Layout, { folder, source, manifest, installR
 
 /** Collects the entries of a trial's overlay from real paths. */
 class Layout {
-  readonly #contents = helperContents();
+  readonly #contents: Contents;
   readonly #target: Target;
   readonly #copier: Copier;
   readonly #realTarget: string;
 
-  constructor(target: Target, copier: Copier) {
+  constructor(target: Target, copier: Copier, contents: Contents) {
+    this.#contents = contents;
     this.#target = target;
     this.#copier = copier;
     this.#realTarget = realPath(target.path);

@@ -4,10 +4,11 @@ import ignore, { type Ignore } from 'ignore';
 import { InputError, orUndefined } from '../../core/errors.ts';
 import { gitPaths } from '../../core/git.ts';
 import { memoized } from '../../core/lists.ts';
-import { entriesOf, findGitRoot, isFile, isWithin, realPath, stampOf } from '../../core/paths.ts';
+import { entriesOf, isFile, isWithin, realPath, stampOf } from '../../core/paths.ts';
 import { grouped, KB } from '../../core/text.ts';
 import { textOf } from '../../core/text-file.ts';
-import { holdsHome } from '../../gemini/place.ts';
+import { holdsHome, repositoryOf } from '../../gemini/place.ts';
+import type { AgentOptions } from '../agent.ts';
 
 const MAX_FILES = 200_000;
 /** A larger file is data or build output, which no task needs. */
@@ -38,9 +39,9 @@ export function configuresCli(path: string): boolean {
 export class Copier {
   readonly #hidden: string[];
 
-  /** `hidden` are files that the run was given, and that hold the answers or another version of the text. */
-  constructor(hidden: (string | undefined)[]) {
-    this.#hidden = hidden.flatMap((path) => (path ? realPath(path) : []));
+  /** These two files hold the answers and another version of the text. */
+  constructor({ evalDataset, against }: Pick<AgentOptions, 'evalDataset' | 'against'>) {
+    this.#hidden = [evalDataset, against].flatMap((path) => (path ? realPath(path) : []));
   }
 
   /** The files of a folder, without what is ignored, configures the CLI, is ours, or links out of `boundary`. */
@@ -76,8 +77,13 @@ export class Copier {
     );
   }
 
+  /** Whether a file is a backup of ours, or one of those that the run was given. */
+  hides(real: string): boolean {
+    return BACKUP.test(real) || this.#hidden.includes(real);
+  }
+
   #admits(real: string, stats: { isFile(): boolean; size: number } | undefined): boolean {
-    if (!stats?.isFile() || stats.size > MAX_BYTES || BACKUP.test(real) || this.#hidden.includes(real)) return false;
+    if (!stats?.isFile() || stats.size > MAX_BYTES || this.hides(real)) return false;
     const isReadable = orUndefined(() => accessSync(real, constants.R_OK) ?? true);
     return Boolean(isReadable) && !isTaskFile(real);
   }
@@ -101,8 +107,7 @@ function isTaskFile(path: string): boolean {
 }
 
 async function unignoredNames(folder: string): Promise<string[]> {
-  const repository = findGitRoot(folder);
-  if (!repository || holdsHome(repository)) return walk(folder, '', []);
+  if (!repositoryOf(folder)) return walk(folder, '', []);
   const list = (...flags: string[]) => gitPaths(folder, ['ls-files', '-z', '--cached', '--exclude-standard', ...flags]);
   // The CLI refuses a file that .gitignore names even if git tracks it.
   const [listed, ignored] = await Promise.all([list('--others'), list('--ignored').then((names) => new Set(names))]);

@@ -20,6 +20,7 @@ export interface CallSite {
 export class Workspace {
   /** What a trial's overlay holds. It is listed once. */
   readonly contents: () => Promise<Contents>;
+  readonly #options: AgentOptions;
   readonly #helpers: OverlayPool;
   readonly #trials: OverlayPool;
   readonly #trialCwd: string;
@@ -27,18 +28,17 @@ export class Workspace {
   readonly #isUnbound: boolean;
 
   constructor(target: Target, options: AgentOptions) {
-    const usesTools = options.allowTools.length > 0;
+    this.#options = options;
     this.#isUnbound = options.agentCommand !== undefined;
-    const copier = new Copier([options.evalDataset, options.against]);
-    this.contents = once(() => trialContents(target, copier, { mcp: options.mcp && usesTools }));
-    this.#helpers = new OverlayPool(helperContents);
+    this.contents = once(() => trialContents(target, new Copier(options), options));
+    this.#helpers = new OverlayPool(() => helperContents(options));
     this.#trials = new OverlayPool(this.contents);
     this.#trialCwd = overlayCwd(target.place);
   }
 
   /** Changes whenever a file that a trial could read does. A refreshed login does not count. */
   async hash(): Promise<string> {
-    const login = helperContents();
+    const login = helperContents(this.#options);
     const entries = [...(await this.contents())].filter(([path]) => !login.has(path));
     return fingerprint(entries.map(([path, entry]) => [path, 'stamp' in entry ? entry.stamp : entry]));
   }

@@ -7,6 +7,7 @@ import { isProse } from '../../gemini/imports.ts';
 import { readerOf } from '../../grading/method.ts';
 import type { RuleText } from '../../rules/locate.ts';
 import { journalOf } from '../../runs/journal.ts';
+import { forItsAgent } from '../../targets/load.ts';
 import type { Target } from '../../targets/target.ts';
 import type { Plan } from '../evolve/plan.ts';
 import { CALLS_PER_RULE, judgedCost, openingCalls, refuseSmallCap } from '../evolve/plan.ts';
@@ -27,7 +28,8 @@ import type { OtherVersion } from './other-version.ts';
 import { readOtherVersion, widenedFor } from './other-version.ts';
 
 /** The pipeline without its middle: rules, tasks and trials, alone or against another version. It never writes the target. */
-export async function evaluateFile(given: Job): Promise<Result> {
+export async function evaluateFile(named: Job): Promise<Result> {
+  const given = forItsAgent(named);
   const other = await otherVersionOf(given);
   const job = other?.fileText ? { ...given, target: widenedFor(given.target, other.fileText) } : given;
   const { target, options } = job;

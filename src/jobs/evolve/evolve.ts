@@ -11,6 +11,7 @@ import { mendableRules, proposer } from '../../engines/engine.ts';
 import { StaticGates } from '../../gates/static.ts';
 import { pickTasks, taskPool } from '../../rules/pick.ts';
 import { survey } from '../../rules/survey.ts';
+import { forItsAgent } from '../../targets/load.ts';
 import type { TaskSets } from '../../tasks/split.ts';
 import { allTasks, seenTasks, sizesOf, splitTasks } from '../../tasks/split.ts';
 import type { Options } from '../options.ts';
@@ -41,7 +42,8 @@ const MIN_SHRINK_PERCENT = 10;
 const BYTES_FOR_A_NEW_RULE = 200;
 
 /** Finds the rules that break, mends them and proves it. It never writes the target. */
-export async function evolve(job: Job): Promise<Result> {
+export async function evolve(given: Job): Promise<Result> {
+  const job = forItsAgent(given);
   const source = readTaskSource(job);
   const plan = makePlan(job, source);
   refuseWhatCannotWork(job, source, plan);

@@ -44,12 +44,12 @@ export async function checkCanary(
   const { answer = '' } = (await run({ model: options.models.trial, trial })) ?? {};
   if (!answer.includes(word)) {
     throw new MeasureError(
-      `The agent did not read the staged copy of ${target.path}: asked for a word in it, it said "${oneLine(answer, 120)}". Name the file that it loads from its working folder.`,
+      `The agent did not read the staged copy of ${target.path}: asked for a word in it, it said "${oneLine(answer, 120)}". Name the file by the path at which this agent loads it${target.skillName ? ', and let the agent use skills and read files' : ''}.`,
     );
   }
   if (asksLine && words(answer).join(' ').includes(rest.join(' '))) {
     throw new MeasureError(
-      `The agent reads the real ${target.path} as well as the staged copy, so candidates cannot be told apart. Remove whatever points it at the real folder.`,
+      `The agent reads the real ${target.path} as well as the staged copy, so candidates cannot be told apart. Remove whatever points it at the real file, such as a flag, a setting or a second link.`,
     );
   }
 }
