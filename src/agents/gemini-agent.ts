@@ -50,7 +50,8 @@ export function geminiAgent(target: Target, options: AgentOptions, workspace: Wo
     const prompt = 'trial' in request ? request.trial.prompt : request.prompt;
     const tools = trial?.tools ?? HELPER_TOOLS;
     const allowed = allowedTools(tools);
-    const trace = trial?.trace ?? false;
+    // The trace names the files that were edited, which spares a look at all the others.
+    const trace = Boolean(trial?.trace) || tools.edit;
     const maxTurns = tools.edit ? 30 : 10;
     const { model } = request;
     const delivery = trial?.isCommand

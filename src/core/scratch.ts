@@ -35,7 +35,7 @@ export function sweepScratch(): void {
 }
 
 /** Removes a file, or a folder with all that it holds. A link is removed, and never followed. */
-export function removeTree(path: string): void {
+export function removeTree(path: string | Buffer): void {
   for (let triesLeft = REMOVAL_TRIES - 1; ; triesLeft--) {
     try {
       const stats = orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));

@@ -44,7 +44,7 @@ export function holdsHome(folder: string): boolean {
   return [homedir(), userHome()].some((home) => isWithin(realPath(folder), realPath(home)));
 }
 
-/** The overlay mirrors the user's home. The project lies inside it, so no search for files leaves it upwards. */
+/** The overlay mirrors the user's home, and has the project here. */
 export function workspacePath({ root }: Place): string {
   return join(WORKSPACE, basename(root ?? '') || 'empty');
 }

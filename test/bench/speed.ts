@@ -1,26 +1,20 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { dump } from 'js-yaml';
 import Papa from 'papaparse';
-import { trialContents } from '../../src/agents/workspace/contents.ts';
-import { Copier } from '../../src/agents/workspace/copier.ts';
-import { OverlayPool } from '../../src/agents/workspace/pool.ts';
+import { toolAccess } from '../../src/agents/agent.ts';
+import { Workspace } from '../../src/agents/workspace/workspace.ts';
+import { emptyTranscript } from '../../src/core/transcript.ts';
+import { resolveOptions } from '../../src/jobs/options.ts';
 import { createRun, saveRun } from '../../src/runs/store.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { GLOBAL, jsonl, MAIN, makeSandbox } from '../support/sandbox.ts';
 import { doneRows } from '../support/scripts.ts';
 import { inScratchHome } from '../support/simulation.ts';
 import { goldenRows, WORLDS } from '../support/worlds.ts';
+import { costOf, EDIT_CHECK, editAndAnswer, REPORT_USAGE, secondsIn, usageIn } from './costs.ts';
 import { figure, medianMilliseconds } from './figures.ts';
-
-const REPORT_USAGE = `--import=data:text/javascript,${encodeURIComponent(
-  'if (process.argv[1].endsWith("main.js")) process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))',
-)}`;
-
-function usageIn({ stderr }) {
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr.split('\n').at(-1));
-  return { ms: (userCPUTime + systemCPUTime) / 1000, mb: maxRSS / 1024 };
-}
 
 export async function run() {
   for (const measure of [startUp, discovery, goldenSets, sessions, pastRuns, ownCost, workspaces])
@@ -137,41 +131,61 @@ async function ownCost(box) {
     (await usageOf(target, 100, 'word '.repeat(20_000))).ms / 100,
     'ms a call',
   );
-  for (const files of [5000, 50_000]) {
-    fillWithFiles(box.path(`p${files}`), files);
-    const { ms } = await usageOf(`${box.repo(`p${files}`, { 'GEMINI.md': 'Rule.' })}/GEMINI.md`, 100);
-    figure(`own CPU, eval of 100 tasks in a project of ${files} files`, ms / 1000, 's in all');
+  for (const files of [5000, 50_000]) await projectCost(box, files);
+}
+
+async function projectCost(box, files) {
+  fillWithFiles(box.path(`p${files}`), files);
+  const target = `${box.repo(`p${files}`, { 'GEMINI.md': 'Rule.' })}/GEMINI.md`;
+  const [reading, acting] = [doneRows(100), doneRows(100).map((row) => ({ ...row, checks: [EDIT_CHECK] }))];
+  const mixed = reading.map((row, at) => (at % 2 ? row : acting[at]));
+  const cases = [
+    ['reading', reading, [], 5],
+    ['editing', acting, ['--allow-edits'], 20],
+    ['half of each', mixed, ['--approval-mode', 'default'], 20],
+  ];
+  for (const seconds of [0, 3]) {
+    box.api.script = (request) => sleep(seconds * 1000).then(() => editAndAnswer(request));
+    for (const [name, rows, flags, limit] of cases) {
+      const tasks = box.write('t.jsonl', jsonl(rows));
+      const { cpu, wall } = await costOf(box, ['eval', target, '--eval-dataset', tasks, '--min-score', 100, ...flags]);
+      // A slow model keeps eight editing trials open at once, and each needs a copy of its own.
+      const atMost = seconds && name !== 'reading' ? undefined : limit;
+      const label = `100 tasks, ${files} files, ${name}, ${seconds} s a call`;
+      figure(`own CPU, ${label}`, cpu, 's in all', { atMost });
+      if (seconds) figure(`wall time, ${label}`, wall, 's');
+    }
   }
 }
 
 async function workspaces(box) {
-  fillWithFiles(box.path('app'), 5000);
-  const target = loadTarget(`${box.repo('app', { 'GEMINI.md': 'Rule.' })}/GEMINI.md`);
-  const pool = new OverlayPool(() => trialContents(target, new Copier({}), { mcp: false, allowTools: [] }));
-  let made = 0;
-  const trial = (work = async () => {}) =>
-    pool.use({ 'workspace/app/GEMINI.md': 'New.' }, { writable: true }, async ({ home, edits }) => {
-      made = performance.now();
-      writeFileSync(`${home}/workspace/app/src/part0/unit0/file0.ts`, 'Edited.');
-      edits('workspace/app');
-      await work();
-    });
-  // While one workspace is in use, the next trial needs a new one.
-  await trial(async () => {
-    const start = performance.now();
-    await trial(async () =>
-      figure('--allow-edits, 5,000 files: making a new workspace', made - start, 'ms', { atMost: 200 }),
-    );
-  });
-  figure(
-    '--allow-edits, 5,000 files: staging, diffing and resetting a reused one',
-    await medianMilliseconds(trial),
-    'ms',
-    {
-      atMost: 200,
-    },
-  );
-  pool.close();
+  for (const files of [5000, 50_000]) {
+    fillWithFiles(box.path(`app${files}`), files);
+    const target = loadTarget(`${box.repo(`app${files}`, { 'GEMINI.md': 'Rule.' })}/GEMINI.md`);
+    const options = resolveOptions({ allowEdits: true }, target);
+    const workspace = new Workspace(target, options);
+    const request = { trial: { ...target.stage('New.', {}), tools: toolAccess(options) } };
+    const write = { name: 'write_file', args: { file_path: EDIT_CHECK.path }, status: 'success' };
+    const trial = (trace, meanwhile = async () => {}) =>
+      workspace.run(request, {}, async ({ cwd }) => {
+        writeFileSync(`${cwd}/${EDIT_CHECK.path}`, EDIT_CHECK.value);
+        await meanwhile();
+        return { transcript: { ...emptyTranscript('done'), trace } };
+      });
+    const measure = async (name, work, times) => {
+      const start = process.cpuUsage();
+      for (let done = 0; done < times; done++) await work();
+      const { user, system } = process.cpuUsage(start);
+      const atMost = files === 5000 ? 200 : undefined;
+      figure(`edits, ${files} files, CPU: ${name}`, (user + system) / 1000 / times, 'ms', { atMost });
+    };
+    const traced = () => trial({ tools: [write] });
+    // While one workspace is in use, the next trial needs a new one.
+    await trial(undefined, () => measure('a new workspace', traced, 1));
+    await measure('staging, diffing and resetting by the trace', traced, 10);
+    await measure('the same by a scan, as after a command', () => trial(undefined), 10);
+    workspace.close();
+  }
 }
 
 async function realCli() {
@@ -184,12 +198,7 @@ async function realCli() {
       env,
       extendEnv: false,
     });
-    return (
-      [...stdout.split('\n')[1].matchAll(/(\d+)m([\d.]+)s/g)].reduce(
-        (total, [, minutes, seconds]) => total + 60 * minutes + Number(seconds),
-        0,
-      ) / calls
-    );
+    return secondsIn(stdout.split('\n')[1]) / calls;
   };
   const tasks = box.write('work/t.jsonl', jsonl(doneRows(calls)));
   const target = box.write(GLOBAL, 'Rule.');

@@ -7,7 +7,14 @@ import type { Extension } from '../../gemini/extensions.ts';
 import { EXTENSION_MANIFEST, enabledExtensions, INSTALL_RECORD } from '../../gemini/extensions.ts';
 import { geminiHome } from '../../gemini/home.ts';
 import { importedBy, withRelativeImports } from '../../gemini/imports.ts';
-import { configFolders, overlayCwd, overlayPath, repositoryOf, workspacePath } from '../../gemini/place.ts';
+import {
+  configFolders,
+  isInWorkspace,
+  overlayCwd,
+  overlayPath,
+  repositoryOf,
+  workspacePath,
+} from '../../gemini/place.ts';
 import { settingsFolderOf } from '../../targets/own-place.ts';
 import { skillsIn } from '../../targets/skill.ts';
 import type { Target } from '../../targets/target.ts';
@@ -23,14 +30,18 @@ export const HELPER_CWD = 'workspace/helper';
 
 const LOGIN_FILES = ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'];
 
+/** The CLI looks upwards for .env and, up to a .git, for GEMINI.md. Both searches end at the top of a tree. */
+const SEARCH_ENDS: [string, Entry][] = [
+  ['.env', { text: '' }],
+  ['.git', { folder: true }],
+];
+
 type Needs = Pick<AgentOptions, 'agentCommand' | 'mcp' | 'allowTools'>;
 
 /** The user's login and an empty folder. */
 export function helperContents({ agentCommand }: Needs): Contents {
-  // The CLI looks upwards for .env and, up to a .git, for GEMINI.md. Both searches end here.
   const contents: Contents = new Map<string, Entry>([
-    ['.env', { text: '' }],
-    ['.git', { folder: true }],
+    ...SEARCH_ENDS,
     ['.gemini/policies', { folder: true }],
     [HELPER_CWD, { folder: true }],
   ]);
@@ -59,6 +70,13 @@ export async function trialContents(target: Target, copier: Copier, needs: Needs
   for (const path of [...target.companions, ...contextFiles(place).flatMap((file) => [file, ...importedBy(file)])])
     layout.addLoaded(path, path, withRelativeImports(textOf(path), path));
   return layout.finish();
+}
+
+/** What each of a trial's two trees starts with. */
+export function splitContents(contents: Contents): { home: Contents; project: Contents } {
+  const parts = { home: new Map<string, Entry>(), project: new Map(SEARCH_ENDS) };
+  for (const [path, entry] of contents) parts[isInWorkspace(path) ? 'project' : 'home'].set(path, entry);
+  return parts;
 }
 
 /** A folder such as ~/.codex is no project, and without git nothing says which of its files are secret. */
@@ -107,10 +125,13 @@ class Layout {
   async addFolder(folder: string, stagedAt = folder, boundary = folder): Promise<void> {
     const moved = (path: string) => (isWithin(folder, path) ? stagedAt + path.slice(folder.length) : path);
     const real = realPath(folder);
+    // Worked out once: for each file, it took longer than to look at the file.
+    const at = overlayPath(this.#target.place, stagedAt);
+    if (!at) return;
     for (const { path, stamp, linksTo } of await this.#copier.filesIn(folder, boundary)) {
-      const isTarget = real + path.slice(folder.length) === this.#realTarget;
-      const end = isTarget ? this.#target.path : linksTo && moved(linksTo);
-      this.add(moved(path), end ? this.#link(moved(path), end) : { copyOf: path, stamp });
+      const below = path.slice(folder.length);
+      const end = real + below === this.#realTarget ? this.#target.path : linksTo && moved(linksTo);
+      this.#contents.set(at + below, end ? this.#link(moved(path), end) : { copyOf: path, stamp });
     }
   }
 

@@ -1,99 +1,138 @@
-import { existsSync, mkdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
-import { createTwoFilesPatch } from 'diff';
-import { entriesOf, isFolder, isWithin } from '../../core/paths.ts';
-import { makeScratch, removeTree, type Scratch } from '../../core/scratch.ts';
-import { shorten } from '../../core/text.ts';
-import { textOf } from '../../core/text-file.ts';
-import type { Transcript } from '../../core/transcript.ts';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { once } from '../../core/lists.ts';
+import { makeScratch, type Scratch } from '../../core/scratch.ts';
+import { fingerprint } from '../../core/text.ts';
+import type { Staging } from '../../targets/target.ts';
 import type { Contents } from './contents.ts';
-import { Tree } from './tree.ts';
+import { type Origin, Tree } from './tree.ts';
 
-/** What the CLI leaves in its home after any call. */
-const DROPPINGS = ['.gemini/tmp', '.gemini/history', '.gemini/projects.json'];
-const MAX_DIFF = 40_000;
-const MAX_CHANGED_FILES = 500;
+/** Calls that `share` a tree read it at the same time, if they need the same files in it. The others have it alone. */
+export type Access = 'share' | 'read' | 'write';
 
-export interface Overlay {
-  home: string;
-  /** For the call's temporary files. */
-  tmp: string;
-  /** What the agent changed below an overlay path. */
-  edits(folder: string): Pick<Transcript, 'changes' | 'diff'>;
+/** A tree, while calls use it. */
+export interface Lease {
+  tree: Tree;
+  /** Where the call's files were put. */
+  staged: string[];
+  /** What must be put back, if the call knows. Otherwise: the staged files or, after writing, all that a scan finds. */
+  changed?: string[];
 }
 
+interface Loan extends Lease {
+  users: number;
+  /** Stands for the staged files, while other calls may join. */
+  sharedAs?: string;
+}
+
+/** A call waits this share of the time that a copy takes for a tree to come free, before it has another made. */
+const PATIENCE = 1 / 8;
+
 /**
- * Throwaway homes, one for each call in flight. The user's files are copied once; an overlay is reused, and only
- * what a call changed is put back, so the cost of a call does not grow with the project.
+ * Trees with the same contents. The user's files are copied once. A further tree is made only for a call that would
+ * have to wait, and each is reused with only what changed put back.
  */
-export class OverlayPool {
+export class TreePool {
   readonly #list: () => Contents | Promise<Contents>;
-  /** Overlays that the agent cannot write share their files as hard links. */
-  readonly #idle: Record<'shared' | 'own', Tree[]> = { shared: [], own: [] };
+  readonly #snapshot = once(() => this.#takeSnapshot());
+  readonly #idle = new Set<Tree>();
+  readonly #loans = new Set<Loan>();
+  readonly #waiting: (() => void)[] = [];
+  readonly #closed = new AbortController();
   #scratch?: Scratch;
-  #snapshot?: Promise<{ root: string; contents: Contents }>;
+  #building?: Promise<void>;
   #made = 0;
 
   constructor(list: () => Contents | Promise<Contents>) {
     this.#list = list;
   }
 
-  async use<T>(
-    files: Record<string, string | null>,
-    { writable }: { writable: boolean },
-    work: (overlay: Overlay) => Promise<T>,
-  ): Promise<T> {
-    this.#snapshot ??= this.#takeSnapshot();
-    const { root: snapshot, contents } = await this.#snapshot;
-    const idle = this.#idle[writable ? 'own' : 'shared'];
-    const tree = idle.pop() ?? (await this.#build(contents, !writable));
-    const tmp = `${tree.root}-tmp`;
-    mkdirSync(tmp, { recursive: true });
-    for (const [path, content] of Object.entries(files)) tree.put(path, content);
-
-    const before = (path: string) => (path in files ? (files[path] ?? '') : textOf(join(snapshot, path)));
-    const after = (path: string) => (existsSync(join(tree.root, path)) ? textOf(join(tree.root, path)) : null);
-    const edits = (folder: string) => {
-      const paths = tree.changedPaths().filter((path) => isWithin(folder, path) && !isFolder(join(tree.root, path)));
-      const changes = paths
-        .sort()
-        .slice(0, MAX_CHANGED_FILES)
-        .map((path) => [path, after(path)] as const);
-      const patches = changes.map(([path, text]) => patchOf(relative(folder, path), before(path), text ?? ''));
-      return { changes: Object.fromEntries(changes), diff: shorten(patches.join(''), MAX_DIFF) };
-    };
-    const result = await work({ home: tree.root, tmp, edits });
-
-    for (const { name } of entriesOf(tmp)) removeTree(join(tmp, name));
-    for (const path of writable ? tree.changedPaths() : [...Object.keys(files), ...DROPPINGS]) await tree.restore(path);
-    idle.push(tree);
-    return result;
+  async use<T>(files: Staging['files'], access: Access, work: (lease: Lease) => Promise<T>): Promise<T> {
+    const loan = await this.#borrow(files, access);
+    try {
+      return await work(loan);
+    } finally {
+      this.#giveBack(loan);
+    }
   }
 
   close(): void {
+    this.#closed.abort();
     this.#scratch?.remove();
   }
 
-  async #takeSnapshot(): Promise<{ root: string; contents: Contents }> {
-    const listed = await this.#list();
-    const { root } = await this.#build(listed, false);
-    const contents: Contents = new Map();
-    for (const [path, entry] of listed) contents.set(path, 'copyOf' in entry ? { copyOf: `${root}/${path}` } : entry);
-    return { root, contents };
+  async #borrow(files: Staging['files'], access: Access): Promise<Loan> {
+    const { snapshot, copyMs } = await this.#snapshot();
+    const kind = access === 'write' ? 'writable' : 'linked';
+    const sharedAs = access === 'share' ? fingerprint(files) : undefined;
+    // The snapshot can serve a call itself, as long as all that it holds stays in place.
+    const fitsSnapshot = access === 'share' && !Object.keys(files).some((path) => snapshot.holds(path));
+    const fits = (tree: Tree) => tree.kind === kind || (tree === snapshot && fitsSnapshot);
+    for (let isPatient = true; ; ) {
+      const shared = [...this.#loans].find((loan) => sharedAs && loan.sharedAs === sharedAs);
+      if (shared) return Object.assign(shared, { users: shared.users + 1 });
+      const idle = [...this.#idle].find(fits);
+      if (idle) return this.#lend(idle, files, sharedAs);
+
+      const oneComesFree = new Promise<true>((wake) => this.#waiting.push(() => wake(true)));
+      const waits = isPatient && [...this.#loans].some(({ tree }) => fits(tree));
+      const otherwise: Promise<boolean> = waits
+        ? sleep(copyMs * PATIENCE, false)
+        : this.#buildOneMore({ kind, snapshot }).then(() => true);
+      isPatient = await Promise.race([oneComesFree, otherwise]);
+    }
   }
 
-  async #build(contents: Contents, hardLinks: boolean): Promise<Tree> {
+  #lend(tree: Tree, files: Staging['files'], sharedAs: string | undefined): Loan {
+    const loan: Loan = { tree, staged: [], users: 1, sharedAs };
+    this.#idle.delete(tree);
+    this.#loans.add(loan);
+    try {
+      for (const [path, content] of Object.entries(files)) loan.staged.push(tree.put(path, content));
+    } catch (error) {
+      this.#giveBack(loan);
+      throw error;
+    }
+    return loan;
+  }
+
+  /** A tree that cannot be put back is never lent again. */
+  #giveBack(loan: Loan): void {
+    if (--loan.users || this.#closed.signal.aborted) return;
+    const { tree, staged } = loan;
+    this.#loans.delete(loan);
+    for (const path of loan.changed ?? (tree.kind === 'writable' ? tree.changedPaths() : staged)) tree.restore(path);
+    this.#offer(tree);
+  }
+
+  #offer(tree: Tree): void {
+    this.#idle.add(tree);
+    for (const wake of this.#waiting.splice(0)) wake();
+  }
+
+  /** One at a time, so that the first is soon of use, and none is made that is no longer needed. */
+  #buildOneMore(origin: Origin): Promise<void> {
+    this.#building ??= this.#build(origin)
+      .finally(() => {
+        this.#building = undefined;
+      })
+      .then((tree) => this.#offer(tree));
+    return this.#building;
+  }
+
+  async #takeSnapshot(): Promise<{ snapshot: Tree; copyMs: number }> {
+    const contents = await this.#list();
+    const start = performance.now();
+    const snapshot = await this.#build({ kind: 'snapshot', contents });
+    this.#offer(snapshot);
+    return { snapshot, copyMs: performance.now() - start };
+  }
+
+  async #build(origin: Origin): Promise<Tree> {
+    this.#closed.signal.throwIfAborted();
     this.#scratch ??= makeScratch();
-    const tree = new Tree(join(this.#scratch.path, String(this.#made++)), contents, { hardLinks });
-    await tree.build();
+    const tree = new Tree(join(this.#scratch.path, String(this.#made++)), origin);
+    await tree.build(this.#closed.signal);
     return tree;
   }
-}
-
-function patchOf(path: string, before: string, after: string): string {
-  if (before === after) return '';
-  const patch = createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, {
-    maxEditLength: 4000,
-  });
-  return patch?.replace(/^=+\n/, '') ?? `${path} was rewritten throughout.\n`;
 }

@@ -1,14 +1,21 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { once } from '../../core/lists.ts';
+import { removeTree } from '../../core/scratch.ts';
 import { fingerprint } from '../../core/text.ts';
-import type { CallResult } from '../../core/transcript.ts';
-import { overlayCwd } from '../../gemini/place.ts';
-import type { Target } from '../../targets/target.ts';
-import type { AgentOptions, AgentRequest } from '../agent.ts';
+import type { CallResult, Transcript } from '../../core/transcript.ts';
+import { isInWorkspace, overlayCwd, WORKSPACE } from '../../gemini/place.ts';
+import { writesIn } from '../../gemini/writes.ts';
+import type { Staging, Target } from '../../targets/target.ts';
+import type { AgentOptions, AgentRequest, TrialSetup } from '../agent.ts';
 import type { Contents } from './contents.ts';
-import { HELPER_CWD, helperContents, trialContents } from './contents.ts';
+import { HELPER_CWD, helperContents, splitContents, trialContents } from './contents.ts';
 import { Copier } from './copier.ts';
-import { OverlayPool } from './pool.ts';
+import { changedPaths, editsIn } from './edits.ts';
+import { type Lease, TreePool } from './pool.ts';
+
+/** What the CLI leaves in its home after any call. */
+const DROPPINGS = ['.gemini/tmp', '.gemini/history', '.gemini/projects.json'];
 
 export interface CallSite {
   home: string;
@@ -16,23 +23,28 @@ export interface CallSite {
   tmp: string;
 }
 
-/** Gives each call its overlay: a throwaway home, with a copy of the project for a trial. */
+type Files = Staging['files'];
+
+/**
+ * Gives each call its overlay: a throwaway home, and for a trial a copy of the project. The two are separate trees,
+ * so that trials which only read can have one copy between them.
+ */
 export class Workspace {
   /** What a trial's overlay holds. It is listed once. */
   readonly contents: () => Promise<Contents>;
   readonly #options: AgentOptions;
-  readonly #helpers: OverlayPool;
-  readonly #trials: OverlayPool;
+  readonly #helperHomes: TreePool;
+  readonly #trialHomes: TreePool;
+  readonly #projects: TreePool;
   readonly #trialCwd: string;
-  /** Our policy does not bind the agent, so it may write anywhere. */
-  readonly #isUnbound: boolean;
 
   constructor(target: Target, options: AgentOptions) {
     this.#options = options;
-    this.#isUnbound = options.agentCommand !== undefined;
     this.contents = once(() => trialContents(target, new Copier(options), options));
-    this.#helpers = new OverlayPool(() => helperContents(options));
-    this.#trials = new OverlayPool(this.contents);
+    this.#helperHomes = new TreePool(() => helperContents(options));
+    const parts = once(() => this.contents().then(splitContents));
+    this.#trialHomes = new TreePool(async () => (await parts()).home);
+    this.#projects = new TreePool(async () => (await parts()).project);
     this.#trialCwd = overlayCwd(target.place);
   }
 
@@ -54,23 +66,73 @@ export class Workspace {
     files: Record<string, string>,
     call: (site: CallSite) => Promise<CallResult>,
   ): Promise<CallResult> {
-    const trial = 'trial' in request ? request.trial : undefined;
-    const pool = trial ? this.#trials : this.#helpers;
-    const writable = this.#isUnbound || Boolean(trial?.tools.edit || trial?.tools.extra.length);
-    return pool.use({ ...trial?.files, ...files }, { writable }, async ({ home, tmp, edits }) => {
-      const result = await call({ home, cwd: join(home, this.cwdOf(request)), tmp });
-      if (!trial?.tools.edit || 'fault' in result) return result;
-      return { transcript: { ...result.transcript, ...edits(this.#trialCwd) } };
+    if (!('trial' in request)) {
+      const writes = this.#isUnbound();
+      return inHome(this.#helperHomes, files, writes, (home, tmp) => call({ home, cwd: join(home, HELPER_CWD), tmp }));
+    }
+    const { trial } = request;
+    const staged = splitFiles({ ...trial.files, ...files });
+    const writes = trial.tools.edit || this.#isUnbound(trial);
+    return this.#projects.use(staged.project, writes ? 'write' : 'share', async (project) => {
+      const { root } = project.tree;
+      const result = await inHome(this.#trialHomes, staged.home, writes, (home, tmp) => {
+        // A file of the home may be another name of the target.
+        symlinkSync(join(root, WORKSPACE), join(home, WORKSPACE));
+        return call({ home, cwd: join(root, this.#trialCwd), tmp });
+      });
+      if (!trial.tools.edit || 'fault' in result) return result;
+      return { transcript: this.#withEdits(result.transcript, trial, project, staged.project) };
     });
   }
 
-  /** Lets a check look at the project with `files` in place, as a trial left it. */
-  inspect<T>(files: Record<string, string | null>, look: (folder: string) => Promise<T>): Promise<T> {
-    return this.#trials.use(files, { writable: true }, ({ home }) => look(join(home, this.#trialCwd)));
+  /** Lets a check look at the project with `files` in place, as a trial left it. One that only reads costs far less. */
+  inspect<T>(files: Files, look: (folder: string) => Promise<T>, { onlyReads = false } = {}): Promise<T> {
+    return this.#projects.use(splitFiles(files).project, onlyReads ? 'share' : 'write', ({ tree }) =>
+      look(join(tree.root, this.#trialCwd)),
+    );
   }
 
   close(): void {
-    this.#helpers.close();
-    this.#trials.close();
+    for (const pool of [this.#helperHomes, this.#trialHomes, this.#projects]) pool.close();
   }
+
+  /** Another agent, or a tool of `--allow-tool`, may write anywhere without telling. */
+  #isUnbound(trial?: TrialSetup): boolean {
+    return this.#options.agentCommand !== undefined || Boolean(trial?.tools.extra.length);
+  }
+
+  #withEdits(transcript: Transcript, trial: TrialSetup, project: Lease, files: Files): Transcript {
+    const writes = this.#isUnbound(trial) ? undefined : writesIn(transcript);
+    project.changed = changedPaths(project, this.#trialCwd, writes);
+    // A trace that nobody asked for has now done its job.
+    const { trace, ...untraced } = transcript;
+    return {
+      ...(trial.trace ? transcript : untraced),
+      ...editsIn(project.tree, this.#trialCwd, project.changed, files),
+    };
+  }
+}
+
+function inHome<T>(
+  homes: TreePool,
+  files: Files,
+  writes: boolean,
+  work: (home: string, tmp: string) => Promise<T>,
+): Promise<T> {
+  return homes.use(files, writes ? 'write' : 'read', async (lease) => {
+    const tmp = `${lease.tree.root}-tmp`;
+    if (!writes) lease.changed = [...lease.staged, ...DROPPINGS, WORKSPACE];
+    mkdirSync(tmp);
+    try {
+      return await work(lease.tree.root, tmp);
+    } finally {
+      removeTree(tmp);
+    }
+  });
+}
+
+function splitFiles(files: Files): { home: Files; project: Files } {
+  const part = (isWanted: (path: string) => boolean) =>
+    Object.fromEntries(Object.entries(files).filter(([path]) => isWanted(path)));
+  return { home: part((path) => !isInWorkspace(path)), project: part(isInWorkspace) };
 }

@@ -26,7 +26,9 @@ export async function evaluatorFor(context: RunContext, { rules }: TestSet, orig
     // What a command found is stored, since it may well find something else when the run is resumed.
     inspect: (trial) => (check, look) =>
       journal.remember(fingerprint([trialHash(trial), check]), () =>
-        workspace.inspect({ ...runner.stage(trial).files, ...trial.transcript.changes }, look),
+        workspace.inspect({ ...runner.stage(trial).files, ...trial.transcript.changes }, look, {
+          onlyReads: typeOf(check).name !== 'command',
+        }),
       ),
   };
   const actionRules = textsOf(rules.filter(isAboutAction));
