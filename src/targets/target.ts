@@ -63,6 +63,8 @@ export interface TargetKind {
   misreadEncodings: string[];
   claims(path: string): boolean;
   open(path: string, text: string): TargetForm;
+  /** The same for another agent: staged at its own path, and with no word on what Gemini CLI loads. */
+  openInPlace?(path: string, text: string): TargetForm;
   /** The targets of this kind in a `.gemini` or `.agents` folder. */
   findIn(configFolder: string): string[];
 }
@@ -71,16 +73,23 @@ export interface Target extends TargetForm {
   type: string;
   /** Absolute, with links unresolved. */
   path: string;
+  /** The path as the user gave it, where Gemini CLI knows the file by another. */
+  namedAs?: string;
   file: TextFile;
   maxBytes: number;
 }
 
 /** Compares the pieces that must survive, as often as they stood there. */
-export function piecesChanged(before: string[], after: string[], noun: string): string[] {
+export function piecesChanged(
+  before: string[],
+  after: string[],
+  noun: string,
+  mayGo: (piece: string) => boolean = () => false,
+): string[] {
   const left = [...after];
   const lost = before.filter((piece) => !left.includes(piece) || !left.splice(left.indexOf(piece), 1));
   return [
-    ...lost.map((piece) => `${noun} ${piece} is gone or changed`),
+    ...lost.filter((piece) => !mayGo(piece)).map((piece) => `${noun} ${piece} is gone or changed`),
     ...left.map((piece) => `${noun} ${piece} was added`),
   ];
 }

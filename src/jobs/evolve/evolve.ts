@@ -10,6 +10,7 @@ import type { Search } from '../../engines/engine.ts';
 import { mendableRules, proposer } from '../../engines/engine.ts';
 import { pickTasks, taskPool } from '../../rules/pick.ts';
 import { survey } from '../../rules/survey.ts';
+import { forItsAgent } from '../../targets/load.ts';
 import type { TaskSets } from '../../tasks/split.ts';
 import { allTasks, seenTasks, sizesOf, splitTasks } from '../../tasks/split.ts';
 import { costOfEvolving, guessRules } from '../estimate.ts';
@@ -39,7 +40,8 @@ import { refuseUnmeasured } from './surveyed.ts';
 import { adviceOnUntested, nothingFound, nothingToMend } from './verdict.ts';
 
 /** Finds the rules that break, mends them and proves it. It never writes the target. */
-export async function evolve(job: Job): Promise<Result> {
+export async function evolve(given: Job): Promise<Result> {
+  const job = forItsAgent(given);
   const source = readTaskSource(job);
   const plan = makePlan(job, source);
   refuseWhatCannotWork(job, source, plan);
