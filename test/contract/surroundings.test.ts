@@ -16,12 +16,14 @@ test("a skill's ignored files, links out, runs, backups and task files are out o
     'output/jira/1/dataset.jsonl',
     'SKILL.md.20270101_000000.bak',
     'old-tasks.csv',
+    'promptfoo.csv',
   ];
   box.write('outside/key.txt', 'SECRET');
   box.write(`${skill}/output/jira/.target`, '{}');
   symlinkSync(box.path('outside'), box.path(`${skill}/out`));
   for (const name of hidden)
     box.write(`${skill}/${name}`, name.endsWith('.csv') ? 'task_input,expected_behavior\na,SECRET' : 'SECRET');
+  box.write(`${skill}/promptfoo.csv`, 'question,__expected\na,SECRET');
   box.write(`${skill}/notes.md`, 'THE NOTES');
   box.repo('app', { '.gitignore': 'credentials.json', '.gemini/skills/jira/SKILL.md': SKILL });
   const reads = [...hidden, 'notes.md'].map((name) => ['read_file', { file_path: `.gemini/skills/jira/${name}` }]);

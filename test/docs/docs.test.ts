@@ -6,6 +6,8 @@ import { expect, test } from 'vitest';
 import { buildProgram } from '../../src/cli/program.ts';
 import { findProgram } from '../../src/core/process.ts';
 import { CHECK_TYPES } from '../../src/grading/checks/registry.ts';
+import { BEHAVIOURS } from '../support/behaviours.ts';
+import { writeCorrectedChat } from '../support/chats.ts';
 import { GLOBAL, jsonl, MAIN, ROOT } from '../support/sandbox.ts';
 import { sandbox } from '../support/testing.ts';
 import { goldenRows, WORLDS } from '../support/worlds.ts';
@@ -31,6 +33,7 @@ test.each(PAGES.filter((page) => blocksOf(page, 'sh').length))('the commands of 
   box.write(GLOBAL, world.baseline);
   cpSync(join(ROOT, 'examples'), box.path('code/app/examples'), { recursive: true });
   const cwd = box.repo('code/app', { 'GEMINI.md': world.baseline, 'tasks.jsonl': jsonl(goldenRows(world, 6)) });
+  writeCorrectedChat(box, BEHAVIOURS[0], 1, { project: 'code/app' });
   box.write('.gitconfig', '[user]\nname = test\nemail = test@example.com\n');
   box.write('bin/gemini-evolve', SHIM, 0o755);
   // The tester's own schedule stays as it is, and the tests of npm's commands are elsewhere.

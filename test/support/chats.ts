@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { requestFor } from './behaviours.ts';
 import { jsonl } from './sandbox.ts';
 
@@ -14,9 +15,9 @@ export function writeChat(box, turns, { project = 'app', kind = 'main', old = fa
   });
   const header = { sessionId: 's', kind };
   const name = `session-2027-01-01T10-${String(++written).padStart(5, '0')}.json${old ? '' : 'l'}`;
-  box.write(`.gemini/tmp/${project}/.project_root`, box.path(project));
+  box.write(`.gemini/tmp/${basename(project)}/.project_root`, box.path(project));
   return box.write(
-    path ?? `.gemini/tmp/${project}/chats/${name}`,
+    path ?? `.gemini/tmp/${basename(project)}/chats/${name}`,
     old ? JSON.stringify({ ...header, messages }, null, 2) : jsonl([header, ...messages]),
   );
 }

@@ -16,7 +16,10 @@ const MAX_BYTES = 20 * KB * KB;
 const BACKUP = /\.\d{8}_\d{6}\.bak$/;
 const DATA_FILE = /\.(?:jsonl?|ndjson|[ct]sv|ya?ml|txt)$/i;
 /** The first rows of a task file name both the request and what is expected of it. */
-const TASK_FILE_SIGNS = [/task[_ -]?input|"skill_name"|"should_trigger"/i, /expect|checks|assert|should_|\brule\b/i];
+const TASK_FILE_SIGNS = [
+  /task[_ -]?input|"skill_name"|"evals"\s*:\s*\[|"should_trigger"|__expected|llm-rubric/i,
+  /expect|checks|assert|should_|\brule\b/i,
+];
 
 /** A file or link that a trial may have. */
 export interface Copyable {

@@ -29,7 +29,7 @@ details { padding: .5rem 0; border-bottom: 1px solid var(--line); }
 .rules details { padding: .15rem 0 0; border: 0; }
 @media (max-width: 36rem) {
   .rules tr { display: flex; flex-wrap: wrap; padding: .35rem 0; border-bottom: 1px solid var(--line); }
-  .rules th, .rules td { min-width: 4rem; padding: 0 .5rem 0 0; border: 0; }
+  .rules th, .rules td { min-width: 4.75rem; padding: 0 .5rem 0 0; border: 0; }
   .rules th:last-child { display: none; }
 }
 summary { cursor: pointer; }
