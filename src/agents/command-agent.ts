@@ -48,7 +48,7 @@ export function commandAgent(target: Target, options: AgentOptions, workspace: W
     });
     const answer = stripVTControlCharacters(result.stdout).trim();
     if (result.printedTooMuch) return { transcript: emptyTranscript('endless') };
-    if (!succeeded(result) || !answer) return { fault: classify(result, undefined, 1) };
+    if (!succeeded(result) || !answer) return { fault: { ...classify(result, undefined, 1), agent: name } };
     return { transcript: { ...emptyTranscript('done'), answer } };
   }
 

@@ -42,6 +42,8 @@ export interface Fault {
   message: string;
   requests: number;
   retryAfterMs?: number;
+  /** Set if another CLI than Gemini's failed. */
+  agent?: string;
 }
 
 export type CallResult = { transcript: Transcript } | { fault: Fault };

@@ -103,11 +103,13 @@ const EXPLANATIONS: Record<Fault['cause'], [string, string]> = {
   service: ['Calls keep failing', 'Check the network and try again later.'],
 };
 
-export function stopFor({ cause, message }: Fault, model: string): ServiceStop {
-  const [what, cure] = EXPLANATIONS[cause];
+export function stopFor({ cause, message, agent }: Fault, model: string): ServiceStop {
+  const [what, geminiCure] = EXPLANATIONS[cause];
+  const isOfSetUp = agent && ['auth', 'token-refresh', 'model', 'setup'].includes(cause);
+  const cure = isOfSetUp ? `Run ${agent} once by hand, and check its login, its model and its flags.` : geminiCure;
   const concernsThisTarget = ['setup', 'timeout', 'rejected', 'empty', 'unreadable'].includes(cause);
   return new ServiceStop(
-    `${what.replace('MODEL', () => model)}: ${message.replace(/\.$/, '')}. ${cure}`,
+    `${what.replace('MODEL', () => agent ?? model)}: ${message.replace(/\.$/, '')}. ${cure}`,
     !concernsThisTarget,
   );
 }

@@ -110,3 +110,12 @@ test('whatever an agent does to its workspace is undone before the next trial, n
   expect((await agent.trial('New.')).transcript.answer).toBe(first.transcript.answer);
   expect(box.read('outside/a.txt')).toBe('kept');
 });
+
+test("another agent's failed login is not answered with advice about Gemini", async () => {
+  const box = await project();
+  const { exitCode, stderr } = await box.evalWith(
+    box.write('agent', '#!/bin/sh\necho "Not logged in" >&2; exit 1\n', 0o755),
+  );
+  expect([exitCode, stderr.includes('GEMINI_API_KEY')]).toEqual([3, false]);
+  expect(stderr).toContain('agent once by hand');
+});

@@ -9,8 +9,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { FILES_ALWAYS_SCANNED } from '../../src/agents/workspace/edits.ts';
+import { TreePool } from '../../src/agents/workspace/pool.ts';
 import { emptyTranscript } from '../../src/core/transcript.ts';
 import { agentFor, sandbox } from '../support/testing.ts';
 
@@ -160,4 +162,13 @@ test('a copy that is still being made stops with the run, and leaves nothing', a
   workspace.close();
   await expect(cutShort).rejects.toThrow('aborted');
   expect(box.list(box.tmp)).toEqual([]);
+});
+
+test('the editing trials of a very large project take turns with a few copies', async () => {
+  await sandbox();
+  const pool = new TreePool(() => new Map([['a.txt', { text: 'one' }]]), 3);
+  const edit = () => pool.use({}, 'write', ({ tree }) => sleep(200, tree.root));
+  const roots = await Promise.all(Array.from({ length: 8 }, edit));
+  pool.close();
+  expect(new Set(roots).size).toBe(3);
 });

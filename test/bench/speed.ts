@@ -149,10 +149,8 @@ async function projectCost(box, files) {
     for (const [name, rows, flags, limit] of cases) {
       const tasks = box.write('t.jsonl', jsonl(rows));
       const { cpu, wall } = await costOf(box, ['eval', target, '--eval-dataset', tasks, '--min-score', 100, ...flags]);
-      // A slow model keeps eight editing trials open at once, and each needs a copy of its own.
-      const atMost = seconds && name !== 'reading' ? undefined : limit;
       const label = `100 tasks, ${files} files, ${name}, ${seconds} s a call`;
-      figure(`own CPU, ${label}`, cpu, 's in all', { atMost });
+      figure(`own CPU, ${label}`, cpu, 's in all', { atMost: limit });
       if (seconds) figure(`wall time, ${label}`, wall, 's');
     }
   }

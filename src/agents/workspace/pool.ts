@@ -27,6 +27,8 @@ interface Loan extends Lease {
 
 /** A call waits this share of the time that a copy takes for a tree to come free, before it has another made. */
 const PATIENCE = 1 / 8;
+/** Writable copies of a very large project would fill the disk, so calls take turns with a few. */
+const COPIES = { least: 2, mostFiles: 150_000 };
 
 /**
  * Trees with the same contents. The user's files are copied once. A further tree is made only for a call that would
@@ -34,6 +36,7 @@ const PATIENCE = 1 / 8;
  */
 export class TreePool {
   readonly #list: () => Contents | Promise<Contents>;
+  readonly #mostCopiedFiles: number;
   readonly #snapshot = once(() => this.#takeSnapshot());
   readonly #idle = new Set<Tree>();
   readonly #loans = new Set<Loan>();
@@ -43,8 +46,9 @@ export class TreePool {
   #building?: Promise<void>;
   #made = 0;
 
-  constructor(list: () => Contents | Promise<Contents>) {
+  constructor(list: () => Contents | Promise<Contents>, mostCopiedFiles = COPIES.mostFiles) {
     this.#list = list;
+    this.#mostCopiedFiles = mostCopiedFiles;
   }
 
   async use<T>(files: Staging['files'], access: Access, work: (lease: Lease) => Promise<T>): Promise<T> {
@@ -68,6 +72,7 @@ export class TreePool {
     // The snapshot can serve a call itself, as long as all that it holds stays in place.
     const fitsSnapshot = access === 'share' && !Object.keys(files).some((path) => snapshot.holds(path));
     const fits = (tree: Tree) => tree.kind === kind || (tree === snapshot && fitsSnapshot);
+    const mostCopies = Math.max(COPIES.least, Math.round(this.#mostCopiedFiles / snapshot.contents.size));
     for (let isPatient = true; ; ) {
       const shared = [...this.#loans].find((loan) => sharedAs && loan.sharedAs === sharedAs);
       if (shared) return Object.assign(shared, { users: shared.users + 1 });
@@ -75,10 +80,16 @@ export class TreePool {
       if (idle) return this.#lend(idle, files, sharedAs);
 
       const oneComesFree = new Promise<true>((wake) => this.#waiting.push(() => wake(true)));
-      const waits = isPatient && [...this.#loans].some(({ tree }) => fits(tree));
-      const otherwise: Promise<boolean> = waits
-        ? sleep(copyMs * PATIENCE, false)
-        : this.#buildOneMore({ kind, snapshot }).then(() => true);
+      const inUse = [...this.#loans].filter(({ tree }) => fits(tree)).length;
+      if (
+        kind === 'writable' &&
+        inUse >= Math.max(COPIES.least, Math.round(COPIES.mostFiles / snapshot.contents.size))
+      ) {
+        await oneComesFree;
+        continue;
+      }
+      const otherwise: Promise<boolean> =
+        isPatient && inUse ? sleep(copyMs * PATIENCE, false) : this.#buildOneMore({ kind, snapshot }).then(() => true);
       isPatient = await Promise.race([oneComesFree, otherwise]);
     }
   }
@@ -101,12 +112,17 @@ export class TreePool {
     if (--loan.users || this.#closed.signal.aborted) return;
     const { tree, staged } = loan;
     this.#loans.delete(loan);
+    this.#wakeAll();
     for (const path of loan.changed ?? (tree.kind === 'writable' ? tree.changedPaths() : staged)) tree.restore(path);
     this.#offer(tree);
   }
 
   #offer(tree: Tree): void {
     this.#idle.add(tree);
+    this.#wakeAll();
+  }
+
+  #wakeAll(): void {
     for (const wake of this.#waiting.splice(0)) wake();
   }
 
