@@ -81,10 +81,7 @@ export class TreePool {
 
       const oneComesFree = new Promise<true>((wake) => this.#waiting.push(() => wake(true)));
       const inUse = [...this.#loans].filter(({ tree }) => fits(tree)).length;
-      if (
-        kind === 'writable' &&
-        inUse >= Math.max(COPIES.least, Math.round(COPIES.mostFiles / snapshot.contents.size))
-      ) {
+      if (kind === 'writable' && inUse >= mostCopies) {
         await oneComesFree;
         continue;
       }
