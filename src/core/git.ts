@@ -29,8 +29,8 @@ export async function git(cwd: string, args: string[], { env, input, seeHooks }:
 }
 
 /** For a command that was given `-z`. */
-export async function gitPaths(cwd: string, args: string[]): Promise<string[]> {
-  return (await git(cwd, args)).split('\0').filter(Boolean);
+export async function gitPaths(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split('\0').filter(Boolean);
 }
 
 export function resolveCommit(folder: string, revision: string): Promise<string> {

@@ -1,6 +1,7 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { accessSync, constants } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { execa } from 'execa';
 import { orUndefined } from './errors.ts';
 import { isFile } from './paths.ts';
 import { atExit } from './shutdown.ts';
@@ -30,16 +31,18 @@ const LONGEST_TICK_MS = 1000;
 
 /** Runs a program in a process group of its own, and leaves none of that group behind. */
 export async function runProcess(file: string, args: string[], options: ProcessOptions = {}): Promise<ProcessResult> {
-  const { cwd, env = process.env, input, timeoutMs, maxOutputBytes = MAX_OUTPUT_BYTES, signal } = options;
-  const child = execa(file, args, {
-    cwd,
-    env,
-    extendEnv: false,
-    ...(input === undefined ? { stdin: 'ignore' } : { input }),
-    detached: true,
-    reject: false,
-    stripFinalNewline: false,
-  });
+  const { cwd, env, input } = options;
+  try {
+    const stdin = input === undefined ? 'ignore' : 'pipe';
+    return await supervise(spawn(file, args, { cwd, env, detached: true, stdio: [stdin, 'pipe', 'pipe'] }), options);
+  } catch (error) {
+    return { exitCode: undefined, stdout: '', stderr: (error as Error).message, timedOut: false };
+  }
+}
+
+/** Feeds a child its input and collects its output. Rejects if it could not start. */
+async function supervise(child: ChildProcess, options: ProcessOptions): Promise<ProcessResult> {
+  const { input, timeoutMs, maxOutputBytes = MAX_OUTPUT_BYTES, signal } = options;
   const killGroup = () => {
     const { pid } = child;
     if (pid) orUndefined(() => process.kill(-pid, 'SIGKILL'));
@@ -53,24 +56,31 @@ export async function runProcess(file: string, args: string[], options: ProcessO
     child.stderr?.destroy();
   };
   const timer = timeoutMs ? afterWakingTime(timeoutMs, () => giveUp('timedOut')) : undefined;
+  const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let printed = 0;
-  for (const stream of [child.stdout, child.stderr]) {
-    stream?.on('data', ({ length }: Buffer) => {
-      printed += length;
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name]?.on('data', (chunk: Buffer) => {
+      output[name].push(chunk);
+      printed += chunk.length;
       if (printed > maxOutputBytes) giveUp('printedTooMuch');
     });
   }
+  // A program may end before it has read its input, and its exit code says why.
+  child.stdin?.on('error', () => {}).end(input);
   const forget = atExit(killGroup);
   child.once('exit', killGroup);
   signal?.addEventListener('abort', killGroup);
   if (signal?.aborted) killGroup();
 
-  const result = await child;
-  clearInterval(timer);
-  forget();
-  signal?.removeEventListener('abort', killGroup);
-  const stderr = child.pid ? result.stderr : result.originalMessage;
-  return { exitCode: result.exitCode, stdout: result.stdout ?? '', stderr: stderr ?? '', ...ending };
+  try {
+    const [exitCode] = (await once(child, 'close')) as [number | null];
+    const textOf = (chunks: Buffer[]) => new TextDecoder().decode(Buffer.concat(chunks));
+    return { exitCode: exitCode ?? undefined, stdout: textOf(output.stdout), stderr: textOf(output.stderr), ...ending };
+  } finally {
+    clearInterval(timer);
+    forget();
+    signal?.removeEventListener('abort', killGroup);
+  }
 }
 
 /**

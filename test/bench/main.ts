@@ -1,6 +1,6 @@
 import { cpus } from 'node:os';
 
-const SECTIONS = ['search', 'gates', 'faults', 'speed', 'lint', 'repo'];
+const SECTIONS = ['search', 'gates', 'faults', 'speed', 'features', 'lint', 'repo'];
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !SECTIONS.includes(name));
 if (unknown) throw new Error(`There is no section "${unknown}". Use ${SECTIONS.join(', ')}.`);
