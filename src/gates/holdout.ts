@@ -27,8 +27,11 @@ const LEAST_PAIRS_OF_A_RULE = 2;
 /** A mended rule that is behind gets further looks, so that one unlucky pair rejects nothing. */
 const FOR_A_RULE_BEHIND = { looks: 3, pairs: 5 };
 
-/** A loss can hide in a few tasks, so a shrunk text gets one long look at many. */
-export const SHRINK_LOOK = { pairs: 60, level: 0.045, minTasks: 32 };
+/**
+ * A loss can hide in a few tasks, so a shrunk text gets one long look at many. Scores near 100 are skewed, which makes
+ * the test err more often than its level says: this level keeps that under 5%.
+ */
+export const SHRINK_LOOK = { pairs: 60, level: 0.03, minTasks: 32 };
 
 /** Gives `count` more holdout tasks of these rules; repeats only when there are no others. */
 export type UnseenTasks = (count: number, rules: string[]) => Promise<Task[]>;

@@ -79,15 +79,20 @@ export function simulatedJob(box, { world, seed, tasks = 40, flags = {}, mess = 
   };
 }
 
+/** A call that fails every attempt stops the run, and a user would resume it. */
+function evolveAndResume(job, resumesLeft = 3) {
+  return evolve(job).catch((error) => {
+    if (!(error instanceof ServiceStop && resumesLeft)) throw error;
+    return evolveAndResume({ ...job, resume: listRuns()[0] }, resumesLeft - 1);
+  });
+}
+
 /** One whole `evolve --apply`. The gain is that of the file left on disk, in points. */
 export function simulate(settings) {
   return inScratchHome(async (box) => {
     const { world } = settings;
     const job = simulatedJob(box, settings);
-    // A call that fails every attempt stops the run, and a user would resume it.
-    const result = await evolve(job).catch((error) =>
-      error instanceof ServiceStop ? evolve({ ...job, resume: listRuns()[0] }) : Promise.reject(error),
-    );
+    const result = await evolveAndResume(job);
     if (result.verdict.outcome === 'accepted') await applyRun(findRun(result.run.folder));
     const left = box.read(GLOBAL);
     const gain = 100 * (trueScore(world, left) - trueScore(world, world.baseline));

@@ -25,8 +25,8 @@ import { droppedTasks, meanOverRules, ruleRows } from '../result/rule-rows.ts';
 import type { RunContext } from '../run.ts';
 import type { OtherVersion } from './other-version.ts';
 
-/** One-sided. It keeps false alarms under 5%, and shows a 20-point regression on 40 tasks nine times in ten. */
-const LEVEL = 0.04;
+/** One-sided. With the false alarms of `rules_hold`, it flags a harmless edit in at most 5% of runs. */
+const LEVEL = 0.03;
 /** What one rule takes in a comparison, and what is kept for looking closer at one that seems to break. */
 export const COMPARISON_CALLS = { perRule: 7.5, spare: 26 };
 
