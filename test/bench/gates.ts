@@ -103,8 +103,16 @@ async function shrinking() {
     meanFigure(`shrink: accepts 10 points worse, ${name}`, await shrink(fillerWorld(loss)), 'overwritten', '%', RARELY);
   }
   const chance = (side) => (side === 'after' ? 0.92 : 0.97);
-  const atMargin = await acceptanceRate((holdout) => proveNoLoss(holdout, 5), { tasks: 60, runs: 20_000, chance });
-  figure('shrink test alone: accepts a loss of exactly --max-loss', 100 * atMargin, '%', RARELY);
+  const gate = (holdout) => proveNoLoss(holdout, 5);
+  for (const rulesPerTask of [3, 1]) {
+    const atMargin = await acceptanceRate(gate, { tasks: 60, runs: 20_000, chance, rulesPerTask });
+    figure(
+      `shrink test alone, ${rulesPerTask} rules a task: accepts a loss of --max-loss`,
+      100 * atMargin,
+      '%',
+      RARELY,
+    );
+  }
 }
 
 async function monthOfTriggers() {
