@@ -42,7 +42,7 @@ export interface LessonStore {
 }
 
 /** Instruction files share a store, so that no chat is paid for twice. A command or a skill has its own. */
-export function lessonStorePath(target: Target): string {
+function lessonStorePath(target: Target): string {
   return statePath('lessons', `${target.taskIn ? fingerprint(realPath(target.path)) : 'instructions'}.json`);
 }
 

@@ -62,7 +62,7 @@ export function rewritePrompt(order: RewriteOrder, { about, rewriteGuide }: Text
 }
 
 /** A model counts characters more easily than bytes. */
-export function charactersIn(text: string, bytes: number): number {
+function charactersIn(text: string, bytes: number): number {
   return Math.floor(bytes * (text ? text.length / byteSize(text) : 1));
 }
 

@@ -14,7 +14,7 @@ export interface ProjectState {
   project?: string;
 }
 
-export function projectStates(): ProjectState[] {
+function projectStates(): ProjectState[] {
   const tmp = projectsFolder();
   return entriesOf(tmp).map(({ name }) => {
     const project = textOf(join(tmp, name, '.project_root')).trim();

@@ -50,7 +50,7 @@ export async function sampleRules(sampling: Sampling, wanted: TrialsWanted, budg
 }
 
 /** One round. Returns the new trials alone. */
-export async function sampleOnce(
+async function sampleOnce(
   sampling: Sampling,
   wanted: TrialsWanted,
   budget: Budget,

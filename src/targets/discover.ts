@@ -27,7 +27,7 @@ export interface DiscoveredTarget {
 }
 
 /** The files that a search met, each once. */
-export interface Found {
+export interface FoundFiles {
   geminis: string[];
   /** What other agents read, and no file of Gemini CLI's links to or imports. */
   others: string[];
@@ -46,7 +46,7 @@ export function discoverForAllAgents(type?: string): DiscoveredTarget[] {
   return listed(type, undefined, ({ geminis, others }) => [...geminis, ...others]);
 }
 
-function listed(type: string | undefined, folders: string[] | undefined, pick: (found: Found) => string[]) {
+function listed(type: string | undefined, folders: string[] | undefined, pick: (found: FoundFiles) => string[]) {
   const current = folders ? undefined : currentProject();
   const found = search(folders ?? [...projectPaths(), ...(current ? [current] : [])], userConfigFolders());
   const others = new Set(found.others);
@@ -56,7 +56,7 @@ function listed(type: string | undefined, folders: string[] | undefined, pick: (
 }
 
 /** Looks into `configFolders`, and through all that lies below `folders`. */
-export function search(folders: string[], configFolders: string[] = []): Found {
+export function search(folders: string[], configFolders: string[] = []): FoundFiles {
   const state: Walk = {
     geminis: configFolders.flatMap(targetsIn),
     others: [],
@@ -71,7 +71,7 @@ export function search(folders: string[], configFolders: string[] = []): Found {
   return { geminis: all.filter((path) => geminis.has(path)), others: all.filter((path) => !geminis.has(path)) };
 }
 
-interface Walk extends Found {
+interface Walk extends FoundFiles {
   visited: Set<string>;
   links: string[];
 }

@@ -12,7 +12,7 @@ import { hasFolder, listRuns, type Run, reloadRun } from '../runs/store.ts';
 import type { Target } from '../targets/target.ts';
 
 /** Trying again and again would defeat the gate, so one text gets this many tries, which share its 5%. */
-export const TRIES = 3;
+const TRIES = 3;
 /** A schedule as long as the cooldown must not miss every other turn by a few seconds. */
 const COOLDOWN_SLACK = 0.98;
 const HELD_FOR_DAYS = 30;

@@ -30,7 +30,7 @@ export async function run(named: string[], { json }: Flags): Promise<number> {
   return findings.length ? EXIT.notAccepted : EXIT.ok;
 }
 
-export function printFindings(findings: LintFinding[], print = printOut): void {
+function printFindings(findings: LintFinding[], print = printOut): void {
   for (const { path, line, kind, message, cure } of findings)
     print(`${shown(path)}:${line}: ${kind}: ${message}\n  ${cure}`);
 }

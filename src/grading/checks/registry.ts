@@ -9,7 +9,7 @@ import { workspaceChecks } from './workspace.ts';
 
 export const CHECK_TYPES: CheckType[] = [...answerChecks, ...traceChecks, ...workspaceChecks];
 
-export function isNegated({ type }: Check): boolean {
+function isNegated({ type }: Check): boolean {
   return type.startsWith('not-');
 }
 
