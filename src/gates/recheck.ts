@@ -106,7 +106,9 @@ export async function confirmSuspects(
     );
     pairs.push(...((await runPairs(sides, picked, budget)) ?? []));
     const lost = (rule: string) => -totalGain(pairs, byRules([rule]));
-    broken.push(...suspects.filter((rule) => lost(rule) >= look.broke));
+    const before = [...known.before, ...sideOf(pairs, 'before')];
+    // A rule that the original breaks half the time or more loses pairs by chance, and was not broken by the change.
+    broken.push(...suspects.filter((rule) => lost(rule) >= look.broke && tally(rule, before).score > 0.5));
     suspects = broken.length ? [] : suspects.filter((rule) => lost(rule) >= look.cleared);
   }
   return {

@@ -163,7 +163,7 @@ async function open(
 }
 
 function finish(context: RunContext, findings: Findings): Result {
-  const { run, scheduler, budget, leftOut } = context;
+  const { target, options, run, scheduler, budget, leftOut } = context;
   const result: Result = {
     ...resultOf(context, run.job, findings),
     run: { id: run.id, folder: run.folder },
@@ -179,7 +179,9 @@ function finish(context: RunContext, findings: Findings): Result {
   }
   writeRecord(join(run.folder, 'metrics.json'), metricsOf(result));
   writeRecord(join(run.folder, RESULT_FILE), result);
-  if (context.options.saveTasks) context.notice(storeWithTarget(context.target, run, findings));
+  if (options.saveTasks) context.notice(storeWithTarget(target, run, findings));
+  // Tasks that this run stored are no change that would outdate it.
+  const inputs = options.saveTasks ? inputsOf(target, options) : run.inputs;
   // Last, so that a run counts as ended only when all its files are there.
   const ranOut = budget.ranOut && verdict.outcome === 'inconclusive';
   const end = {
@@ -192,6 +194,6 @@ function finish(context: RunContext, findings: Findings): Result {
     needsReview: result.needsReview,
     lessons: result.lessonMarks,
   };
-  saveRun({ ...run, end });
+  saveRun({ ...run, inputs, end });
   return result;
 }

@@ -44,7 +44,7 @@ export function describeCost({ usage, elapsedSeconds, model, leftOut }: Result):
   const roles = Object.entries(usage.byRole)
     .map(([role, calls]) => `${role} ${calls}`)
     .join(', ');
-  const failed = usage.failed ? `; ${usage.failed} failed and were retried` : '';
+  const failed = usage.failed ? `; ${count(usage.failed, 'failed attempt')}` : '';
   const cost = `${grouped(usage.calls)} calls (${roles}${failed}), ${grouped(usage.requests)} API requests, ${grouped(usage.tokens)} tokens, ${Math.round(elapsedSeconds)} s`;
   return `${cost}${model ? `; answered by ${model}` : ''}; ${count(leftOut, 'task')} left out`;
 }

@@ -12,7 +12,7 @@ const CALLS_TO_TIME = 8;
 
 function describeEstimate({ likelyCalls: [sound, mending], mostCalls, requestsPerCall, mostRequests }: Cost): string[] {
   const about = (calls: number) => {
-    const requests = Math.min(mostRequests, Math.round(calls * requestsPerCall));
+    const requests = Math.round(calls * requestsPerCall);
     return `${count(requests, 'request')}${requests === calls ? '' : ` (${count(calls, 'call')})`}`;
   };
   return [

@@ -112,6 +112,7 @@ describe('a run spread over several sittings ends as it would in one', () => {
     box.api.requests.length = 0;
     const stopped = await box.evolve(['--seed', 1, '--max-requests', 12]);
     expect([stopped.exitCode, box.api.requests.length]).toEqual([3, 12]);
+    expect(stopped.stderr).toMatch(/or \d+ requests if it has rules to mend\n +at most 200 calls and 12 requests/);
     expect(essence(await jsonOf(box, 'evolve', '--resume', '--max-requests', 500))).toEqual(essence(whole));
   });
 

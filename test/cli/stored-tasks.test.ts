@@ -6,7 +6,7 @@ import { fc, forAll } from '../support/property.ts';
 import { GLOBAL, jsonl } from '../support/sandbox.ts';
 import { BASELINE, doneRows, EVOLVED, learner } from '../support/scripts.ts';
 import { easyWin, jsonOf, promptsOf, sandbox, task } from '../support/testing.ts';
-import { WORLDS } from '../support/worlds.ts';
+import { sparseWorld, WORLDS } from '../support/worlds.ts';
 
 const STORED = '.gemini/evolve/GEMINI.md.jsonl';
 
@@ -76,4 +76,12 @@ test('evolve after eval does not pay for the survey again, unless the file has c
   await evaluate();
   box.write(GLOBAL, `${BASELINE}- Be kind.\n`);
   expect((await evolve()).calls_by_role.trial).toBeGreaterThanOrEqual(alone.calls_by_role.trial);
+});
+
+test('evolve reuses the survey of an eval that stored its tasks', async () => {
+  const box = await sandbox({ world: sparseWorld({ rules: 4, broken: 0, coinTosses: 0 }) });
+  const target = box.write(GLOBAL, box.api.model.world.baseline);
+  expect((await jsonOf(box, 'eval', target, '--save-tasks')).calls_by_role.trial).toBeGreaterThan(7);
+  const { verdict, calls_by_role } = await jsonOf(box, 'evolve', target);
+  expect([verdict, calls_by_role.trial ?? 0]).toEqual(['unchanged', 0]);
 });

@@ -202,6 +202,14 @@ describe('the recheck', () => {
     );
   });
 
+  test('with no survey, does not blame the change for a rule that the original breaks half the time', async () => {
+    let tries = 0;
+    const score = (side, _, rule) => (rule !== 'rule 7' ? 1 : side === 'before' && ++tries % 2);
+    const holdout = scriptedHoldout(60, score, { rules, rulesOf: (at) => [rules[at % 12]] });
+    const { broken, ruling } = await recheck(holdout, { before: [], after: [] }, 1);
+    expect([tries, broken, ruling.gate.passed]).toEqual([12, [], true]);
+  });
+
   test('weighs many small losses against the gain', async () => {
     const slipping = (side) => (side === 'after' ? 0.9 : 1);
     expect([await detailOf(slipping, 0.6), await detailOf(slipping, 2)]).toEqual([
