@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { join as shellLine } from 'shlex';
 import { InputError, orUndefined } from '../core/errors.ts';
 import { isFile, realPath } from '../core/paths.ts';
 import { sha256 } from '../core/text.ts';
@@ -40,11 +41,21 @@ export async function applyRun(run: Run): Promise<string | undefined> {
 }
 
 export function refuseIfApplied(history: Write[], run: Run): void {
-  if (stateIn(history, run) === 'yes')
-    throw new InputError(`Run ${run.id} is already applied. "gemini-evolve rollback" undoes it.`);
+  const write = standingApplies(history).find((one) => one.run === run.folder);
+  if (!write) return;
+  const undo = shellLine(['gemini-evolve', 'rollback', run.target]);
+  throw new InputError(
+    write.form === 'part'
+      ? `A part of run ${run.id} is already applied. To choose again, first undo it: ${undo}`
+      : `Run ${run.id} is already applied. To undo it: ${undo}`,
+  );
 }
 
-export function changedSince({ target, id }: Run): InputError {
+export function changedSince({ target, id, folder }: Run): InputError {
+  if (!isFile(target))
+    return new InputError(
+      `${target} is gone since it was measured. Put it back, or copy ${join(folder, 'evolved.md')} there.`,
+    );
   return new InputError(
     `${target} has changed since it was measured, and was left alone. "gemini-evolve apply ${id} --merge" keeps your edits.`,
   );

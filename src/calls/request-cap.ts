@@ -4,6 +4,15 @@ import type { CallResult } from '../core/transcript.ts';
 import { turnsFor } from '../core/trial.ts';
 import { isPaid, requestsOf } from './usage.ts';
 
+export class RequestCapReached extends ServiceStop {
+  readonly most: number;
+
+  constructor(most: number) {
+    super(`The run has reached --max-requests ${most}. Resume it with a higher one.`, true);
+    this.most = most;
+  }
+}
+
 /** Keeps a run under `--max-requests`. A call may take several requests, so each is granted its most before it starts. */
 export class RequestCap {
   readonly #most: number;
@@ -20,7 +29,7 @@ export class RequestCap {
     const wanted = 'trial' in request ? turnsFor(request.trial.tools) : 1;
     while (this.#most - this.#taken < wanted && this.#running.size) await Promise.race(this.#running);
     const granted = Math.min(wanted, this.#most - this.#taken);
-    if (granted <= 0) throw this.#stop();
+    if (granted <= 0) throw new RequestCapReached(this.#most);
 
     this.#taken += granted;
     const running = call(granted < wanted ? { ...request, maxTurns: granted } : request).then((result) => {
@@ -31,11 +40,8 @@ export class RequestCap {
     this.#running.add(ended);
     const result = await running;
     // The cap cut it short, and not the task.
-    if (granted < wanted && 'transcript' in result && result.transcript.stop === 'turn-limit') throw this.#stop();
+    if (granted < wanted && 'transcript' in result && result.transcript.stop === 'turn-limit')
+      throw new RequestCapReached(this.#most);
     return result;
-  }
-
-  #stop(): ServiceStop {
-    return new ServiceStop(`The run has reached --max-requests ${this.#most}. Resume it with a higher one.`, true);
   }
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { join as shellLine } from 'shlex';
 import type { Application } from '../apply/after-run.ts';
+import { RequestCapReached } from '../calls/request-cap.ts';
 import { InputError, orUndefined } from '../core/errors.ts';
 import { isFile } from '../core/paths.ts';
 import { atExit } from '../core/shutdown.ts';
@@ -39,12 +40,11 @@ export async function withProgress(job: Job, work: (job: Job) => Promise<Result>
     return withReport(finished);
   }
   let run: Run | undefined;
+  const resumeFlags: string[] = [];
   const forgetHint = atExit(() => {
-    if (run && !orUndefined(() => reloadRun(run as Run).end)) {
-      printErr(
-        `Finished calls are saved. To go on: ${shellLine(['gemini-evolve', run.job, run.target, '--resume', run.id])}`,
-      );
-    }
+    if (!run || orUndefined(() => reloadRun(run as Run).end)) return;
+    const command = shellLine(['gemini-evolve', run.job, run.target, '--resume', run.id, ...resumeFlags]);
+    printErr(`Finished calls are saved. To go on: ${command}`);
   });
   const progress = new Progress();
   try {
@@ -59,6 +59,9 @@ export async function withProgress(job: Job, work: (job: Job) => Promise<Result>
     });
     forgetHint();
     return withReport(result);
+  } catch (error) {
+    if (error instanceof RequestCapReached) resumeFlags.push('--max-requests', String(2 * error.most));
+    throw error;
   } finally {
     progress.stop();
   }

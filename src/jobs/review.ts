@@ -3,6 +3,7 @@ import type { Write } from '../apply/history.ts';
 import { replaceTarget } from '../apply/replace.ts';
 import { InputError } from '../core/errors.ts';
 import { groupBy } from '../core/lists.ts';
+import { isFile } from '../core/paths.ts';
 import { sha256 } from '../core/text.ts';
 import { encodeLike } from '../core/text-file.ts';
 import type { Change } from '../engines/engine.ts';
@@ -45,7 +46,7 @@ export async function applyReviewed(
   const target = loadTarget(run.target, { mayBeNew: true });
   refuseIfApplied(historyOf(run.realTarget), run);
   const wasEdited = sha256(target.file.bytes) !== run.baselineHash;
-  if (wasEdited && !merge) throw changedSince(run);
+  if (wasEdited && !(merge && isFile(run.target))) throw changedSince(run);
 
   const [base = '', whole = ''] = [result.before?.text ?? '', evolved].map((text) => text && target.extract(text));
   const part = pick ? await pickedPart(base, whole, result, pick) : whole;

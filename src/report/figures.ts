@@ -41,11 +41,10 @@ export function figuresOf(result: Result): { head: string[]; rows: string[][] } 
 }
 
 export function describeCost({ usage, elapsedSeconds, model, leftOut }: Result): string {
-  const roles = Object.entries(usage.byRole)
-    .map(([role, calls]) => `${role} ${calls}`)
-    .join(', ');
-  const failed = usage.failed ? `; ${count(usage.failed, 'failed attempt')}` : '';
-  const cost = `${grouped(usage.calls)} calls (${roles}${failed}), ${grouped(usage.requests)} API requests, ${grouped(usage.tokens)} tokens, ${Math.round(elapsedSeconds)} s`;
+  const roles = Object.entries(usage.byRole).map(([role, calls]) => `${role} ${calls}`);
+  const parts = [...roles, ...(usage.failed ? [count(usage.failed, 'failed attempt')] : [])].join(', ');
+  const calls = `${count(usage.calls, 'call')}${parts && ` (${parts})`}`;
+  const cost = `${calls}, ${count(usage.requests, 'API request')}, ${grouped(usage.tokens)} tokens, ${Math.round(elapsedSeconds)} s`;
   return `${cost}${model ? `; answered by ${model}` : ''}; ${count(leftOut, 'task')} left out`;
 }
 

@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import { count, oneLine, shorten } from '../core/text.ts';
+import { count, oneLine, points, shorten } from '../core/text.ts';
 import type { Change } from '../engines/engine.ts';
 import type { Gate } from '../gates/gate.ts';
 import { failureFeedback, isFlaky, type Result } from '../jobs/result/result.ts';
@@ -43,6 +43,7 @@ export function printResult(result: Result): void {
     printOut(job === 'evolve' ? '\nEvolution Results' : '\nEvaluation Results', 'bold');
     const { head, rows } = figuresOf(result);
     if (hasRewrite || job === 'eval') printTable(head, rows);
+    else if (after.score !== undefined) printOut(`Score: ${points(after.score)}`);
     printOut(`Cost: ${describeCost(result)}\n`);
   }
   printRules(result);

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { API_ERRORS } from '../support/loopback.ts';
 import { GLOBAL, jsonl } from '../support/sandbox.ts';
@@ -52,6 +53,14 @@ describe('after an edit of the file', () => {
     expect(box.read(GLOBAL)).toBe(edited);
   });
 
+  test('a file that is gone is named as such, with or without --merge', async () => {
+    const box = await easyWin();
+    await box.evolve();
+    rmSync(box.target);
+    for (const flags of [[], ['--merge']])
+      expect((await box.cli(['apply', ...flags])).stderr).toContain('is gone since it was measured');
+  });
+
   test('--merge refuses a clash', async () => {
     const teach = learner();
     const reworded = `Why: reworded.\n<new_text>\n# Rules\n\n${RULE}\n</new_text>`;
@@ -94,6 +103,7 @@ test('apply --pick writes the chosen changes alone, and needs a terminal', async
   expect(text).toMatch(/Rule: .*\s+Kept: \d+ of \d+ before.*\s+It broke on: /);
   expect(added(box.read(GLOBAL))).toEqual(all.slice(0, 1));
   expect(await jsonOf(box, 'runs')).toMatchObject([{ applied_form: 'part' }]);
+  expect((await box.cli(['apply', folder, '--merge'])).stderr).toContain('To choose again, first undo it');
   await box.cli(['rollback', box.path(GLOBAL)]);
   expect(box.read(GLOBAL)).toBe(baseline);
 });
@@ -112,6 +122,7 @@ describe('a run spread over several sittings ends as it would in one', () => {
     box.api.requests.length = 0;
     const stopped = await box.evolve(['--seed', 1, '--max-requests', 12]);
     expect([stopped.exitCode, box.api.requests.length]).toEqual([3, 12]);
+    expect(stopped.stderr).toMatch(/To go on: .* --max-requests 24$/);
     expect(stopped.stderr).toMatch(/or \d+ requests if it has rules to mend\n +at most 200 calls and 12 requests/);
     expect(essence(await jsonOf(box, 'evolve', '--resume', '--max-requests', 500))).toEqual(essence(whole));
   });

@@ -45,7 +45,10 @@ function nearestWaiting(): Run {
   const waiting = waitingRuns();
   const nearby = waiting.find(isNearby);
   if (nearby) return nearby;
-  if (!waiting.length) throw new InputError('No accepted result is waiting. "gemini-evolve runs" lists past runs.');
+  if (!waiting.length)
+    throw new InputError(
+      'No accepted result is waiting. "gemini-evolve runs" lists past runs; name one to apply it again.',
+    );
   const list = waiting.map((one) => `\n  ${describeWaiting(one)}`).join('');
   throw new InputError(`No result of this project or of your home is waiting. These are, elsewhere:${list}`);
 }
