@@ -74,11 +74,14 @@ export function textsOf(rules: Rule[]): string[] {
 
 /** Words that share this much are the same, though a model did not copy them exactly. */
 export const LEAST_LIKENESS = 0.6;
+const LEAST_OPENING_WORDS = 3;
 
-/** The rule that a model meant by these words, or by this number from 1. */
+/** The rule that a model meant by these words, by its opening words, or by this number from 1. */
 export function ruleMeant(named: string, rules: string[]): string | undefined {
   if (/^\d+$/.test(named)) return rules[Number(named) - 1];
   if (rules.includes(named)) return named;
+  const [begun, ...alike] = rules.filter((rule) => rule.startsWith(named.replace(/[.…]+$/, '')));
+  if (begun && !alike.length && wordSet(named).size >= LEAST_OPENING_WORDS) return begun;
   const fit = (rule: string) => likeness(wordSet(named), wordSet(rule));
   return rankBy(rules, fit)
     .slice(0, 1)

@@ -103,7 +103,7 @@ ${writer.taskGuide}
       `${allAct ? 'Ask' : `The rules marked (action) are the exception to the limits above. For them: ${describeAccess(writer.actionTools)} So ask`} for the work itself, small enough for a few steps. Where the workspace lacks what it needs, add up to five short files to the task's object: "files": {"path": "content"}, none of them an instruction file or a dot-file.${writer.actionTools.shell ? ' If the agent needs the output of a command to go on, add "shell": {"the command": "what it prints"}.' : ''}`,
     existing.length > 0 &&
       `These exist already. Write different ones, on other subjects:\n${quote('task', existing.join('\n'))}`,
-    `Reply with a JSON array alone, of ${slots.length} objects like this one. "rule" holds the rule's words without what follows them, and "expected_behavior" says in one sentence what keeping it looks like here.
+    `Reply with a JSON array alone, of ${slots.length} objects like this one. "rule" repeats the whole rule, up to its count in brackets, and "expected_behavior" says in one sentence what keeping it looks like here.
 [{"task_input": "…", "rule": ${alsoTesting.length ? '["…", "…"]' : '"…"'}, "expected_behavior": "…"${writer.requirements.seesActivation ? ', "should_activate": true' : ''}}]`,
   );
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ACTIVATION } from '../../src/core/rule.ts';
+import { ACTIVATION, ruleMeant } from '../../src/core/rule.ts';
 import { readFindings } from '../../src/grading/rule-judge.ts';
 import { expectationsIn, withRules } from '../../src/rules/expectations.ts';
 import { listRules } from '../../src/rules/list.ts';
@@ -229,4 +229,14 @@ describe('through the command', () => {
       expect(rules.map(({ note }) => note)).toEqual(['kept without the file too', undefined]);
     });
   });
+});
+
+test('a model may name a rule by its opening words, if no other rule opens so', () => {
+  const rules = [
+    'Write commit messages in my style: the ticket first, in square brackets, then a short subject, and never any body.',
+    'Write tests with vitest, in one flat file for each module, beside the module itself, and with no mocks.',
+    'Write tests with vitest only when I ask for them, and never for scripts, migrations or generated code.',
+  ];
+  const named = ['Write commit messages in my style.', 'Write tests with vitest', 'Write commit'];
+  expect(named.map((words) => ruleMeant(words, rules))).toEqual([rules[0], undefined, undefined]);
 });
