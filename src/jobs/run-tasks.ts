@@ -23,7 +23,7 @@ export function tasksOfRun(folder: string): Task[] {
 }
 
 /** `--save-tasks`. Nothing from a chat goes into a project, nor a task that proved unfair, nor a command to run. */
-export function storeWithTarget(target: Target, run: Run, { dropped, rules }: Findings): string {
+export function storeWithTarget(target: Target, tasks: Task[], { dropped, rules }: Findings): string {
   const unfair = new Set(dropped.map(({ task }) => task));
   const lessons = rules.filter(({ lesson }) => lesson).map(({ rule }) => rule);
   const isShareable = (task: Task) =>
@@ -31,6 +31,6 @@ export function storeWithTarget(target: Target, run: Run, { dropped, rules }: Fi
     !task.rules.some((rule) => lessons.includes(rule)) &&
     !task.checks.some((check) => typeOf(check).name === 'command') &&
     !unfair.has(shownTask(task).task);
-  const added = addStoredTasks(target, tasksOfRun(run.folder).filter(isShareable));
+  const added = addStoredTasks(target, tasks.filter(isShareable));
   return `Added ${count(added, 'task')} to ${storedTaskPaths(target)[0]}.`;
 }

@@ -29,7 +29,7 @@ import { BUDGETS } from './options.ts';
 import { metricsOf } from './result/metrics.ts';
 import type { Findings, Result } from './result/result.ts';
 import { gainOf, RESULT_FILE } from './result/result.ts';
-import { storeWithTarget } from './run-tasks.ts';
+import { storeWithTarget, tasksOfRun } from './run-tasks.ts';
 
 /** What to do, and to which file. */
 export interface Job {
@@ -179,7 +179,7 @@ function finish(context: RunContext, findings: Findings): Result {
   }
   writeRecord(join(run.folder, 'metrics.json'), metricsOf(result));
   writeRecord(join(run.folder, RESULT_FILE), result);
-  if (options.saveTasks) context.notice(storeWithTarget(target, run, findings));
+  if (options.saveTasks) context.notice(storeWithTarget(target, tasksOfRun(run.folder), findings));
   // Tasks that this run stored are no change that would outdate it.
   const inputs = options.saveTasks ? inputsOf(target, options) : run.inputs;
   // Last, so that a run counts as ended only when all its files are there.

@@ -41,9 +41,13 @@ export function lastRunAt(path: string): number {
 export function decide(target: Target, options: Options, { cooldownSeconds, becauseItChanged }: Rules): Decision {
   const hash = sha256(target.file.bytes);
   const history = historyOf(realPath(target.path));
-  if (becauseItChanged && history.at(-1)?.afterHash === hash) return { skip: 'gemini-evolve wrote this text itself' };
+  const lastWrite = history.slice(-1).find(({ afterHash }) => afterHash === hash);
+  if (becauseItChanged && lastWrite) return { skip: 'gemini-evolve wrote this text itself' };
 
   const runs = listRuns(target.path).filter(({ job, end }) => job === 'evolve' && !didNothing(end));
+  const isRolledBack = (run?: Run) => run !== undefined && stateIn(history, run) === 'rolled back';
+  if (lastWrite?.kind === 'rollback' && isRolledBack(runs.find((run) => !run.unattended || isRolledBack(run))))
+    return { skip: 'you rolled back its last rewrite; an edit or a manual evolve starts afresh' };
   const latest = runs[0]?.baselineHash === hash && hasFolder(runs[0]) ? reloadRun(runs[0]) : undefined;
   if (latest?.end?.outcome === 'accepted' && stateIn(history, latest) === 'no') {
     return { skip: `an accepted result waits for "gemini-evolve apply ${latest.id}"` };

@@ -85,3 +85,10 @@ test('evolve reuses the survey of an eval that stored its tasks', async () => {
   const { verdict, calls_by_role } = await jsonOf(box, 'evolve', target);
   expect([verdict, calls_by_role.trial ?? 0]).toEqual(['unchanged', 0]);
 });
+
+test("a dry run stores the user's rows, with no call", async () => {
+  const box = await easyWin();
+  const { stderr } = await box.evolve(['--dry-run', '--save-tasks']);
+  expect([stderr, box.api.requests]).toEqual([expect.stringContaining('Added 12 tasks'), []]);
+  expect(box.read(STORED)).toContain('Question 11?');
+});

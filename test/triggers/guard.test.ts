@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { rollback } from '../../src/apply/apply.ts';
 import { withLock } from '../../src/core/lock.ts';
 import { evolve } from '../../src/jobs/evolve/evolve.ts';
 import { readResult } from '../../src/jobs/result/read-result.ts';
@@ -53,6 +54,15 @@ test("the tries share the 5%, our own write sets nothing off, and growth counts 
   expect(log).toContainEqual(expect.stringContaining('try 2 of 3'));
   expect(box.read(GLOBAL).length).toBeGreaterThan(WORLDS.reference.baseline.length);
   expect(readResult(listRuns()[0]).options.unattended.growthBase).toBe(WORLDS.reference.baseline.length);
+});
+
+test('a rewrite that was rolled back does not come back, until the file is edited', async () => {
+  const { box, after, log } = await triggersOn(WORLDS.reference);
+  expect(await after(0)).toBe('1 applied');
+  await rollback(box.path(GLOBAL));
+  expect([await after(7), log.at(-1)]).toEqual(['1 skipped', expect.stringContaining('you rolled back')]);
+  box.write(GLOBAL, `${WORLDS.reference.baseline}- Mine.\n`);
+  expect(await after(7)).not.toBe('1 skipped');
 });
 
 test('without --apply a winner waits, and no more is spent on its target', async () => {

@@ -29,6 +29,7 @@ import { NO_FINDINGS } from '../result/result.ts';
 import { ruleRows } from '../result/rule-rows.ts';
 import type { Job, RunContext } from '../run.ts';
 import { resultOf, withRun } from '../run.ts';
+import { storeWithTarget } from '../run-tasks.ts';
 import { chooseFinalist } from './finalist.ts';
 import { provenFindings, unchangedFindings, versions } from './findings.ts';
 import type { Plan } from './plan.ts';
@@ -48,7 +49,11 @@ export async function evolve(given: Job): Promise<Result> {
   if (isFreeDryRun(job.options)) {
     announce(job, source, plan);
     await noteWhatIsStale(job);
-    return resultOf(job, 'evolve', dryRun(job, splitTasks(source.golden ?? [])));
+    const sets = splitTasks(source.golden ?? []);
+    const findings = dryRun(job, sets);
+    if (job.options.saveTasks)
+      job.emit?.({ type: 'notice', text: storeWithTarget(job.target, allTasks(sets), findings) });
+    return resultOf(job, 'evolve', findings);
   }
   const cap = job.options.dryRun ? Math.min(plan.cap, 3 * openingCalls(job, source)) : plan.cap;
   return withRun(job, { kind: 'evolve', cap }, (context) => pipeline(context, source, plan));

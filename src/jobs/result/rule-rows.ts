@@ -5,6 +5,7 @@ import type { GradedTrial } from '../../grading/graded.ts';
 import type { Tally } from '../../grading/tally.ts';
 import { isBroken, tally } from '../../grading/tally.ts';
 import type { Target } from '../../targets/target.ts';
+import { UNTESTED } from '../prepare/choose-rules.ts';
 import type { TestSet } from '../prepare/test-set.ts';
 import type { DroppedTask, RuleRow } from './result.ts';
 import { shownAnswer, shownTask } from './result.ts';
@@ -32,9 +33,7 @@ export function ruleRows(target: Target, set: TestSet, evidence: Evidence, outco
     const measuredStatus = !decisive.total ? 'not tested' : isBroken(decisive) ? 'broken' : 'kept';
     const status = broken.includes(text) ? 'newly broken' : mended.includes(text) ? 'mended' : measuredStatus;
     const [failure] = tallies[status === 'newly broken' ? 'after' : own].failures;
-    const whyNot =
-      set.untested.get(text) ??
-      (earlier.length + later.length ? 'no answer came to it, or its tasks were unfair' : undefined);
+    const whyNot = whyNotTested(text, earlier.length + later.length > 0, set, evidence);
     return {
       rule: text,
       source,
@@ -68,6 +67,16 @@ export function ruleRows(target: Target, set: TestSet, evidence: Evidence, outco
     }),
   );
   return rankBy([...rows, ...passedOver], ({ status }) => -ORDER.indexOf(status));
+}
+
+/** A dry run has no trial at all, and needs no reason. */
+function whyNotTested(rule: string, hadTrials: boolean, set: TestSet, { before, after }: Evidence): string | undefined {
+  if (set.untested.has(rule)) return set.untested.get(rule);
+  if (hadTrials) return 'no answer came to it, or its tasks were unfair';
+  if (!before.length && !after.length) return undefined;
+  return textsOf(set.surveyed).includes(rule)
+    ? UNTESTED.noCalls
+    : 'with --want, it is checked only once a rewrite is proven';
 }
 
 /** The tasks that the judge threw out, on the original's answer. */
