@@ -7,7 +7,7 @@ import { isCommandLine } from '../gemini/command-syntax.ts';
 import type { Target } from '../targets/target.ts';
 import { readRow } from '../tasks/rows.ts';
 import type { StoredLesson } from './lesson-store.ts';
-import { describeResponse, turnsOf, withoutSecrets } from './own-chats.ts';
+import { describeResponse, turnsOf, unlessSecret } from './own-chats.ts';
 
 /** A replayed chat has at most this much before the request. Its oldest turns go first. */
 const HISTORY = { characters: 12_000, message: 2000 };
@@ -25,7 +25,7 @@ export function momentTasks({ moments }: StoredLesson, rule: string, target: Tar
   return firstOfEachChat.slice(0, MOST_MOMENTS).flatMap(({ path, turn }) => {
     const earlier = (turnsOf(path) ?? []).slice(0, turn);
     const last = earlier.pop();
-    const request = last && last.typed.length <= MAX_REQUEST && withoutSecrets(last.typed);
+    const request = last && last.typed.length <= MAX_REQUEST && unlessSecret(last.typed);
     if (!request) return [];
     const input = target.taskIn
       ? target.taskIn({ request, skills: skillsActivatedIn(last) })
@@ -40,7 +40,7 @@ function trimmedHistory(turns: UserMessage[]): Turn[] {
   let room = HISTORY.characters;
   for (const turn of turns.toReversed()) {
     // The CLI leaves out a turn that starts like one of its commands.
-    const said = shorten(withoutSecrets(turn.typed) ?? '(left out)', HISTORY.message).replace(/^(?=[/?])/, '(typed) ');
+    const said = shorten(unlessSecret(turn.typed) ?? '(left out)', HISTORY.message).replace(/^(?=[/?])/, '(typed) ');
     const answered = describeResponse(turn, RESPONSE_ROOM) || '(no reply)';
     room -= said.length + answered.length;
     if (room < 0) break;

@@ -5,7 +5,7 @@ import { skillsActivatedIn } from '../gemini/chats.ts';
 import { isCommandLine } from '../gemini/command-syntax.ts';
 import { chatFiles } from '../gemini/project-state.ts';
 import type { Target } from '../targets/target.ts';
-import { templateOf, turnsOf, withoutSecrets } from './own-chats.ts';
+import { templateOf, turnsOf, unlessSecret } from './own-chats.ts';
 
 export interface PastRequest {
   request: string;
@@ -24,7 +24,7 @@ export function openingRequests(target: Target, wanted: number): PastRequest[] {
   const seen = new Set<string>();
   const isNew = (key: string) => seen.size < seen.add(key).size;
   const usable = (message: UserMessage | undefined) =>
-    message && message.typed.length <= MAX_MESSAGE ? withoutSecrets(message.typed) : undefined;
+    message && message.typed.length <= MAX_MESSAGE ? unlessSecret(message.typed) : undefined;
   for (const { path } of chatFiles(target.place.root)) {
     if (requests.length >= wanted) break;
     const turns = turnsOf(path) ?? [];

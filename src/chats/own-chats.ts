@@ -50,7 +50,7 @@ export function typedWords(message: string): string {
 }
 
 /** Undefined if it looks like it holds a credential. A scan can find the start of a key and miss the rest, so all goes. */
-export function withoutSecrets(text: string): string | undefined {
+export function unlessSecret(text: string): string | undefined {
   return findSecrets(text).length ? undefined : text;
 }
 
@@ -63,9 +63,9 @@ export function describeResponse(
     const result = wasCancelled
       ? ', which the user cancelled'
       : room.output && output
-        ? `, which gave: ${oneLine(withoutSecrets(output) ?? '…', room.output)}`
+        ? `, which gave: ${oneLine(unlessSecret(output) ?? '…', room.output)}`
         : '';
-    return `(Called ${name} on ${oneLine(withoutSecrets(subject) ?? '…')}${result})`;
+    return `(Called ${name} on ${oneLine(unlessSecret(subject) ?? '…')}${result})`;
   });
-  return [...actions, shorten(withoutSecrets(reply) ?? '…', room.reply)].filter(Boolean).join('\n');
+  return [...actions, shorten(unlessSecret(reply) ?? '…', room.reply)].filter(Boolean).join('\n');
 }

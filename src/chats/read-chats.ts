@@ -15,7 +15,7 @@ import { quoteFinder } from '../rules/locate.ts';
 import type { Target } from '../targets/target.ts';
 import type { LessonStore, ReadMark, StoredLesson } from './lesson-store.ts';
 import { lessonsFor, readLessonStore, updateLessonStore } from './lesson-store.ts';
-import { describeResponse, scriptedTemplates, templateOf, turnsOf, typedWords, withoutSecrets } from './own-chats.ts';
+import { describeResponse, scriptedTemplates, templateOf, turnsOf, typedWords, unlessSecret } from './own-chats.ts';
 
 /** 1,000 messages take five calls. */
 const MESSAGES_PER_CALL = 200;
@@ -113,7 +113,7 @@ function unreadMessages(target: Target, store: LessonStore, reading: Reading): M
     const from = firstTurnFor(target, turns ?? []);
     return (from < 0 ? [] : (turns ?? [])).flatMap(({ typed }, turn): Message | [] => {
       if (turn < Math.max(read, from)) return [];
-      const words = withoutSecrets(typed) && typedWords(typed);
+      const words = unlessSecret(typed) && typedWords(typed);
       reading.secrets += Number(words === undefined);
       const earlier = turns?.[turn - 1];
       return words ? { path, project, turn, words, context: earlier && describeResponse(earlier, CONTEXT_ROOM) } : [];

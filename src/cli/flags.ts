@@ -21,6 +21,13 @@ export function wantOption(): Option {
   return new Option('--want <text>', 'a rule that you want kept, in your own words; repeatable').argParser(collect);
 }
 
+/** Triggers have `--daily-requests` in its place. */
+export function maxRequestsOption(): Option {
+  return new Option('--max-requests <n>', 'stop, to be resumed, before more API requests than this').argParser(
+    wholeNumber(1, 10_000_000),
+  );
+}
+
 export function withSearchFlags(command: Command): Command {
   return command
     .optionsGroup('Search:')
@@ -103,7 +110,6 @@ export function withTrialFlags(command: Command): Command {
     )
     .optionsGroup('Calls and output:')
     .option('--max-calls <n>', 'cap on the calls that you pay for; --resume can raise it', wholeNumber(1, 10_000_000))
-    .option('--max-requests <n>', 'stop, to be resumed, before more API requests than this', wholeNumber(1, 10_000_000))
     .option('--concurrency <n>', `calls at once (${DEFAULTS.concurrency})`, wholeNumber(1, 64))
     .option('--timeout <seconds>', `for one call (${DEFAULTS.timeout})`, seconds(0.1))
     .option('--seed <n>', 'for the random choices of the search (a new one each run)', wholeNumber(0, 2 ** 32))

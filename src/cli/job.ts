@@ -11,6 +11,7 @@ import { metricsOf } from '../jobs/result/metrics.ts';
 import { readResult } from '../jobs/result/read-result.ts';
 import type { Result } from '../jobs/result/result.ts';
 import type { Job } from '../jobs/run.ts';
+import { storeWithTarget, tasksOfRun } from '../jobs/run-tasks.ts';
 import { printErr, printOut } from '../report/console.ts';
 import { runReport } from '../report/html/run-report.tsx';
 import { Progress } from '../report/progress.ts';
@@ -37,6 +38,8 @@ export async function withProgress(job: Job, work: (job: Job) => Promise<Result>
   const finished = job.resume?.end && readResult(job.resume);
   if (finished) {
     printErr(`Run ${finished.run?.id} had already ended; this is its result, with no new call.`);
+    if (job.options.saveTasks && finished.run)
+      printErr(storeWithTarget(job.target, tasksOfRun(finished.run.folder), finished));
     return withReport(finished);
   }
   let run: Run | undefined;

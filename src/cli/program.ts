@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { declare, exitingWith, givenOptions, withExamples } from './declare.ts';
-import { typeOption, wantOption, withSearchFlags, withTrialFlags } from './flags.ts';
+import { maxRequestsOption, typeOption, wantOption, withSearchFlags, withTrialFlags } from './flags.ts';
 import { declareRepo } from './repo-program.ts';
 import { declareTriggers } from './trigger-program.ts';
 import { score, seconds, text, wholeNumber } from './values.ts';
@@ -27,6 +27,7 @@ export function buildProgram(): Command {
     'evolve ~/.gemini/GEMINI.md --eval-source session',
   );
   withTrialFlags(withSearchFlags(evolve.addOption(wantOption())))
+    .addOption(maxRequestsOption())
     .option('--resume [run]', 'go on with a stopped run (the latest), repeating no finished call')
     .action(
       exitingWith(async (path, flags) => (await import('./commands/evolve.ts')).run(path, flags, givenOptions(evolve))),
@@ -38,9 +39,9 @@ export function buildProgram(): Command {
     'evolve every target of one type',
     'evolve-all --type commands --max-calls 600',
   );
-  withTrialFlags(withSearchFlags(all.addOption(typeOption('instructions')))).action(
-    exitingWith(async (flags) => (await import('./commands/evolve-all.ts')).run(flags)),
-  );
+  withTrialFlags(withSearchFlags(all.addOption(typeOption('instructions'))))
+    .addOption(maxRequestsOption())
+    .action(exitingWith(async (flags) => (await import('./commands/evolve-all.ts')).run(flags)));
 
   const evaluate = declare(
     program,
@@ -54,6 +55,7 @@ export function buildProgram(): Command {
     .option('--min-score <points>', 'exit with 1 under this score', score)
     .option('--markdown <file>', 'write a summary for a pull request', text);
   withTrialFlags(evaluate)
+    .addOption(maxRequestsOption())
     .option('--resume [run]', 'go on with a stopped evaluation (the latest)')
     .action(
       exitingWith(async (path, flags) => (await import('./commands/eval.ts')).run(path, flags, givenOptions(evaluate))),

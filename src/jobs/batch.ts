@@ -31,7 +31,7 @@ export function refuseSharedTasks(paths: string[], evalDataset: string | undefin
   const projects = [...new Set(paths.map((path) => locate(path).root ?? 'your home'))];
   if (!evalDataset || projects.length < 2) return;
   throw new InputError(
-    `--eval-dataset names one task file, but the targets belong to ${projects.length} places (${oneLine(projects.join(', '))}). Store each target's tasks with it instead: "gemini-evolve eval TARGET --eval-dataset FILE --save-tasks".`,
+    `--eval-dataset names one task file, but the targets belong to ${projects.length} places (${oneLine(projects.join(', '))}). Store each target's tasks with it instead: "gemini-evolve evolve TARGET --dry-run --eval-dataset FILE --save-tasks".`,
   );
 }
 

@@ -3,7 +3,7 @@ import { turnsFor } from '../core/trial.ts';
 import { toBlocks } from '../engines/blocks.ts';
 import { listRuns } from '../runs/store.ts';
 import type { Cost } from './events.ts';
-import { CALLS_PER_RULE } from './evolve/plan.ts';
+import { CALLS_PER_RULE } from './prepare/call-plan.ts';
 import type { Job } from './run.ts';
 
 /** Mending a few rules and proving it, without the recheck. */

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { counter, groupBy } from '../core/lists.ts';
 import { readLines, writeFile } from '../core/stored.ts';
 import type { Task } from '../core/task.ts';
+import { isGenerated } from '../core/task.ts';
 import { count } from '../core/text.ts';
 import { typeOf } from '../grading/checks/registry.ts';
 import type { Run } from '../runs/store.ts';
@@ -12,7 +14,7 @@ import { shownTask } from './result/result.ts';
 
 const TASKS_FILE = 'dataset.jsonl';
 
-export function saveTasks({ run }: { run: Run }, tasks: Task[]): void {
+export function writeRunTasks({ run }: { run: Run }, tasks: Task[]): void {
   writeFile(join(run.folder, TASKS_FILE), writeRows(tasks));
 }
 
@@ -31,6 +33,22 @@ export function storeWithTarget(target: Target, tasks: Task[], { dropped, rules 
     !task.rules.some((rule) => lessons.includes(rule)) &&
     !task.checks.some((check) => typeOf(check).name === 'command') &&
     !unfair.has(shownTask(task).task);
-  const added = addStoredTasks(target, tasks.filter(isShareable));
+  const added = addStoredTasks(target, withoutSurplusHoldout(tasks.filter(isShareable)));
   return `Added ${count(added, 'task')} to ${storedTaskPaths(target)[0]}.`;
+}
+
+/** A proof writes up to 40 tasks for one rule, and every later `eval` would pay for them all. */
+function withoutSurplusHoldout(tasks: Task[]): Task[] {
+  const ruleOf = ({ rules }: Task) => rules[0] ?? '';
+  const seen = groupBy(
+    tasks.filter(({ split }) => split !== 'holdout'),
+    ruleOf,
+  );
+  const taken = counter();
+  return tasks.filter(
+    (task) =>
+      task.split !== 'holdout' ||
+      !isGenerated(task) ||
+      taken(ruleOf(task)) < Math.max(1, seen.get(ruleOf(task))?.length ?? 0),
+  );
 }

@@ -17,7 +17,7 @@ export function namedFiles(named: string[]): string[] {
 
 /** The project's files, or else the home's. */
 export function defaultFiles(project: string | undefined): string[] {
-  const own = project ? filesBelow(project) : [];
+  const own = project ? targetsBelow(project) : [];
   return own.length ? own : filesOfHome();
 }
 
@@ -36,8 +36,8 @@ function filesInFolder(folder: string): string[] {
   // A folder such as .gemini/commands is searched from the one that holds .gemini.
   const agentFolders = [...CONFIG_FOLDERS, ...OTHER_AGENTS_FOLDERS];
   const config = ancestors(folder, findGitRoot(folder)).find((above) => agentFolders.includes(basename(above)));
-  if (!config) return filesBelow(folder);
-  const all = holdsHome(dirname(config)) ? filesOfHome() : filesBelow(dirname(config));
+  if (!config) return targetsBelow(folder);
+  const all = holdsHome(dirname(config)) ? filesOfHome() : targetsBelow(dirname(config));
   return all.filter((path) => isWithin(folder, path));
 }
 
@@ -46,7 +46,7 @@ function filesOfHome(): string[] {
 }
 
 /** A folder that git ignores holds other people's files, unless it is where the user keeps private ones for an agent. */
-function filesBelow(folder: string): string[] {
+function targetsBelow(folder: string): string[] {
   const { geminis, others } = search([folder]);
   const project = new Project(folder);
   const ownerOf = (path: string) => relative(folder, dirname(path)).replace(/(?:^|\/)\..*/, '');

@@ -2,9 +2,9 @@ import { absolutePath } from '../core/config.ts';
 import { memoized, uniqueBy } from '../core/lists.ts';
 import { blocksOf } from '../core/markdown.ts';
 import { currentProject } from '../gemini/place.ts';
-import { credentials, withoutSecrets } from './checks/credentials.ts';
+import { credentials, maskSecrets } from './checks/credentials.ts';
 import { deadFacts } from './checks/facts.ts';
-import { importProblems } from './checks/imports.ts';
+import { importFindings } from './checks/imports.ts';
 import { loadingProblems } from './checks/loading.ts';
 import { repeats } from './checks/repeats.ts';
 import { overCap } from './checks/size.ts';
@@ -46,7 +46,7 @@ async function lintFiles(paths: string[], projectAt: (root: string) => Project):
     const { type, loaded, otherAgent, fileText } = subject;
     const inFile = [...loadingProblems(subject), ...credentials(fileText), ...overCap(subject)];
     const all = uniqueBy([...inFile, ...(await inText(subject, projectAt))], (finding) => JSON.stringify(finding));
-    const findings = byLine(all).map((finding) => ({ path, ...finding, message: withoutSecrets(finding.message) }));
+    const findings = byLine(all).map((finding) => ({ path, ...finding, message: maskSecrets(finding.message) }));
     linted.push({ path, type, loaded, otherAgent, findings });
   }
   return linted;
@@ -55,12 +55,12 @@ async function lintFiles(paths: string[], projectAt: (root: string) => Project):
 async function inText(subject: Subject, projectAt: (root: string) => Project): Promise<Finding[]> {
   const { type } = subject;
   // What no check sees, none can quote.
-  const text = withoutSecrets(subject.text);
+  const text = maskSecrets(subject.text);
   const blocks = blocksOf(text);
   const scope = scopeOf(subject, projectAt);
   const lineInFile = lineMapOf(subject);
   const found = await Promise.all([
-    type === 'instructions' ? importProblems(subject, text, scope?.project) : [],
+    type === 'instructions' ? importFindings(subject, text, scope?.project) : [],
     scope ? deadFacts(type, text, blocks, scope) : [],
     repeats(blocks, lineInFile),
   ]);

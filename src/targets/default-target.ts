@@ -5,9 +5,7 @@ import { contextFiles } from '../gemini/context-files.ts';
 import { geminiHome } from '../gemini/home.ts';
 import { currentProject } from '../gemini/place.ts';
 import { openTarget } from './load.ts';
-
-/** What other agents read, where Gemini CLI does not. */
-const OTHER_AGENTS_FILES = ['AGENTS.md', 'CLAUDE.md'];
+import { OTHER_AGENTS_FILES } from './other-agents.ts';
 
 /** The nearest instruction file of the project that the user stands in, or else the global one, which may not exist. */
 export function defaultTargetPath({ forOtherAgent }: { forOtherAgent: boolean }): string {

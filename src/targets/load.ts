@@ -22,13 +22,16 @@ export function kindOf(path: string): TargetKind {
 /** The target that the user means by a path. An instruction file that `mayBeNew` can be empty, or not exist yet. */
 export function loadTarget(named: string, { mayBeNew = false } = {}): Target {
   const path = absolutePath(named);
-  const canBeNew = mayBeNew && kindOf(path) === instructions && basename(path) !== 'SKILL.md';
+  const isInstructions = kindOf(path) === instructions && basename(path) !== 'SKILL.md';
+  const canBeNew = mayBeNew && isInstructions;
   if (canBeNew && !lstatSync(path, { throwIfNoEntry: false }))
     return { ...targetOf(asTheCliSeesIt(path), { text: '', bytes: Buffer.alloc(0) }), namedAs: path };
-  if (!existsSync(path))
+  if (!existsSync(path)) {
+    const cure = isInstructions ? '--want starts a new one' : 'a command or a skill must exist before it can';
     throw new InputError(
-      `${path} does not exist. "gemini-evolve discover" lists the files that can evolve, and --want starts a new one.`,
+      `${path} does not exist. "gemini-evolve discover" lists the files that can evolve, and ${cure}.`,
     );
+  }
   if (isFolder(path)) throw new InputError(`${path} is a folder. Name a file in it, such as GEMINI.md or SKILL.md.`);
   return { ...openTarget(asTheCliSeesIt(path), canBeNew), namedAs: path };
 }

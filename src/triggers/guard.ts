@@ -57,13 +57,19 @@ export function decide(target: Target, options: Options, { cooldownSeconds, beca
     // Each trigger runs only the agent, and takes only the risks, that it was installed with.
     const risks = ({ agentCommand, allowEdits, allowTools, dryRun }: Options) =>
       JSON.stringify([agentCommand, allowEdits, allowTools, dryRun]);
+    const { apply, concurrency, timeoutSeconds } = options;
     if (risks(stored) === risks(options))
-      return { options: { ...stored, apply: options.apply }, resume: latest, about: `resuming ${latest.id}` };
+      return {
+        options: { ...stored, apply, concurrency, timeoutSeconds },
+        resume: latest,
+        about: `resuming ${latest.id}`,
+      };
   }
 
   const held =
     latest?.end?.outcome === 'unchanged' &&
     latest.inputs === inputsOf(target, options) &&
+    options.goal === 'improve' &&
     options.evalSource !== 'session';
   if (held && Date.now() < latest.startedAt + HELD_FOR_DAYS * DAY_MS)
     return {

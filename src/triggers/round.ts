@@ -22,7 +22,8 @@ export interface Round {
 
 /** The one guard of all triggers: gives each target its turn, longest-waiting first. Returns a summary. */
 export async function runRound(round: Round): Promise<string> {
-  if (!round.paths.length) return skipAll(round, 'there is no target');
+  const where = round.becauseItChanged ? 'in this commit' : 'in your home or under GEMINI_EVOLVE_PROJECT_PATHS';
+  if (!round.paths.length) return skipAll(round, `there is no target ${where}`);
   try {
     return await withLock('unattended', 'another unattended run is at work', async () => {
       const requestLimit = openLedger(round.dailyRequests);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { mean } from '../../src/core/lists.ts';
 import { markedIfSeen, rememberSeen } from '../../src/jobs/prepare/seen-tasks.ts';
 import { loadTarget } from '../../src/targets/load.ts';
 import { seenTasks, splitTasks } from '../../src/tasks/split.ts';
@@ -91,4 +92,16 @@ test("a dry run stores the user's rows, with no call", async () => {
   const { stderr } = await box.evolve(['--dry-run', '--save-tasks']);
   expect([stderr, box.api.requests]).toEqual([expect.stringContaining('Added 12 tasks'), []]);
   expect(box.read(STORED)).toContain('Question 11?');
+});
+
+test("an ended run can still store its tasks, without the proof's surplus, and they score by rule", async () => {
+  const world = sparseWorld({ rules: 4, broken: 1, coinTosses: 0 });
+  const box = await sandbox({ world });
+  const target = box.write(GLOBAL, world.baseline);
+  const { output_dir: folder } = await jsonOf(box, 'evolve', target, '--seed', 1);
+  await box.cli(['evolve', target, '--resume', '--save-tasks']);
+  const rowsIn = (path) => box.read(path).trim().split('\n').length;
+  expect([rowsIn(`${folder}/dataset.jsonl`) > 50, rowsIn(STORED)]).toEqual([true, 18]);
+  const { score, rules } = await jsonOf(box, 'eval', target);
+  expect(score).toBeCloseTo(mean(rules.map(({ after }) => after.kept / after.total)));
 });

@@ -125,4 +125,6 @@ test('a file whose rules all held costs nothing more, until it or its model chan
   expect([await after(7), await after(7)]).toEqual(['1 unchanged', '1 skipped']);
   box.write(GLOBAL, `${world.baseline}- Mine.\n`);
   expect(await after(7)).toBe('1 unchanged');
+  flags.goal = 'shrink';
+  expect(await after(7)).not.toBe('1 skipped');
 });

@@ -1,4 +1,4 @@
-import { EXIT } from '../../core/errors.ts';
+import { EXIT, ServiceStop } from '../../core/errors.ts';
 import { count, signed } from '../../core/text.ts';
 import type { BatchEntry } from '../../jobs/batch.ts';
 import { runBatch } from '../../jobs/batch.ts';
@@ -54,7 +54,7 @@ function printSummary(entries: BatchEntry[]): void {
     ['Target', 'Verdict', 'Gain', 'Calls', 'Applied'],
     entries.map(({ path, result, application, error, calls }) => [
       path,
-      result?.verdict.outcome ?? (error ? 'failed' : 'not started'),
+      result?.verdict.outcome ?? (error instanceof ServiceStop ? 'stopped' : error ? 'failed' : 'not started'),
       result?.comparison ? signed(100 * (gainOf(result) ?? 0)) : '',
       String(calls),
       application?.applied ? 'yes' : 'no',

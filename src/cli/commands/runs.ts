@@ -5,7 +5,7 @@ import { signed } from '../../core/text.ts';
 import type { Flags } from '../../jobs/defaults.ts';
 import { printJson, printOut } from '../../report/console.ts';
 import { printColumns } from '../../report/table.ts';
-import { listRuns } from '../../runs/store.ts';
+import { hasFolder, listRuns } from '../../runs/store.ts';
 
 export function run(target: string | undefined, { json }: Flags): number {
   const runs = listRuns(target);
@@ -28,6 +28,7 @@ export function run(target: string | undefined, { json }: Flags): number {
       applied_form: standingApplies(history).find((write) => write.run === one.folder)?.form ?? null,
       rolled_back: state === 'rolled back',
       unattended: one.unattended,
+      deleted: !hasFolder(one),
     };
   });
   if (json) printJson(rows);
@@ -40,16 +41,21 @@ export function run(target: string | undefined, { json }: Flags): number {
         row.job === 'eval' ? `eval: ${row.verdict}` : row.verdict,
         row.gain === null ? '-' : signed(row.gain * 100),
         String(row.calls ?? '-'),
-        row.applied_form
-          ? `${row.applied_form}, not measured`
-          : row.applied
-            ? 'yes'
-            : row.rolled_back
-              ? 'rolled back'
-              : 'no',
+        describeApplied(row),
         row.target_path,
       ]),
     );
   }
   return EXIT.ok;
+}
+
+function describeApplied(row: {
+  applied: boolean;
+  applied_form: string | null;
+  rolled_back: boolean;
+  deleted: boolean;
+}): string {
+  if (row.applied_form) return `${row.applied_form}, not measured`;
+  if (row.applied) return 'yes';
+  return `${row.rolled_back ? 'rolled back' : 'no'}${row.deleted ? ', its folder is gone' : ''}`;
 }

@@ -2,6 +2,7 @@ import { EXIT, InputError, MeasureError } from '../../core/errors.ts';
 import { groupBy, mean } from '../../core/lists.ts';
 import { textsOf } from '../../core/rule.ts';
 import type { Task } from '../../core/task.ts';
+import { isGenerated } from '../../core/task.ts';
 import { count, oneLine, points } from '../../core/text.ts';
 import type { Version } from '../../core/trial.ts';
 import { requestsFor } from '../../core/trial.ts';
@@ -16,9 +17,9 @@ import { tally } from '../../grading/tally.ts';
 import { pickTasks, taskPool } from '../../rules/pick.ts';
 import { survey } from '../../rules/survey.ts';
 import { allTasks, seenTasks } from '../../tasks/split.ts';
-import { refuseUnmeasured } from '../evolve/surveyed.ts';
 import type { TestSet } from '../prepare/test-set.ts';
 import { TASKS_OF_A_RULE } from '../prepare/test-set.ts';
+import { refuseUnmeasured } from '../prepare/unmeasured.ts';
 import type { Findings, RuleRow } from '../result/result.ts';
 import { NO_FINDINGS, taskRows } from '../result/result.ts';
 import { droppedTasks, meanOverRules, ruleRows } from '../result/rule-rows.ts';
@@ -149,9 +150,9 @@ function markedIfNeedless(row: RuleRow): RuleRow {
   return row.before && row.before.kept === row.before.total ? { ...row, note: 'kept without the file too' } : row;
 }
 
-/** The user's rows count alike, as do the rules of generated tasks, however many trials each had. */
-function scoreOf({ set }: Evaluation, trials: GradedTrial[]): number {
-  if (!set.hasRows) return meanOverRules(textsOf(set.tested), trials);
+/** The mean over the rules, however many trials each had. With rows that the user wrote or named, the mean over the tasks. */
+function scoreOf({ context, set }: Evaluation, trials: GradedTrial[]): number {
+  if (!context.options.evalDataset && set.inOrder.every(isGenerated)) return meanOverRules(textsOf(set.tested), trials);
   const byTask = groupBy(
     trials.filter(({ grade }) => grade),
     ({ task }) => task.key,

@@ -15,6 +15,7 @@ import type { TaskSets } from '../../tasks/split.ts';
 import { allTasks, seenTasks, sizesOf, splitTasks } from '../../tasks/split.ts';
 import { costOfEvolving, guessRules } from '../estimate.ts';
 import type { Options } from '../options.ts';
+import { adviceOnUntested, openingCalls, refuseSmallCap } from '../prepare/call-plan.ts';
 import { evaluatorFor } from '../prepare/evaluator.ts';
 import { learnLessons, lessonMark, NO_LESSONS } from '../prepare/lessons.ts';
 import { preflight } from '../prepare/preflight.ts';
@@ -24,6 +25,7 @@ import type { TaskSource } from '../prepare/task-source.ts';
 import { describeSource, readTaskSource } from '../prepare/task-source.ts';
 import type { TestSet, TestSetOrder } from '../prepare/test-set.ts';
 import { prepareTestSet } from '../prepare/test-set.ts';
+import { refuseUnmeasured } from '../prepare/unmeasured.ts';
 import type { Findings, Result } from '../result/result.ts';
 import { NO_FINDINGS } from '../result/result.ts';
 import { ruleRows } from '../result/rule-rows.ts';
@@ -33,12 +35,11 @@ import { storeWithTarget } from '../run-tasks.ts';
 import { chooseFinalist } from './finalist.ts';
 import { provenFindings, unchangedFindings, versions } from './findings.ts';
 import type { Plan } from './plan.ts';
-import { engineFor, makePlan, openingCalls, refuseSmallCap } from './plan.ts';
+import { engineFor, makePlan } from './plan.ts';
 import { prove } from './proof.ts';
 import { staticGates } from './static-gates.ts';
 import type { Surveyed } from './surveyed.ts';
-import { refuseUnmeasured } from './surveyed.ts';
-import { adviceOnUntested, nothingFound, nothingToMend } from './verdict.ts';
+import { nothingFound, nothingToMend } from './verdict.ts';
 
 /** Finds the rules that break, mends them and proves it. It never writes the target. */
 export async function evolve(given: Job): Promise<Result> {

@@ -1,35 +1,24 @@
-import { MOST_READING_CALLS } from '../../chats/read-chats.ts';
-import { InputError } from '../../core/errors.ts';
-import { count, grouped } from '../../core/text.ts';
 import type { Engine } from '../../engines/engine.ts';
 import { ENGINES } from '../../engines/registry.ts';
 import { shrink } from '../../engines/shrink.ts';
 import { LOOKS, SHRINK_LOOK } from '../../gates/holdout.ts';
 import { RERUNS } from '../../gates/must-pass.ts';
-import { ANSWERS_PER_CALL } from '../../grading/method.ts';
-import { TASKS_PER_CALL } from '../../tasks/synthetic.ts';
 import type { Options } from '../options.ts';
 import { BUDGETS } from '../options.ts';
+import type { CallPlan } from '../prepare/call-plan.ts';
+import { CALLS_PER_RULE, judgedCost, openingCalls } from '../prepare/call-plan.ts';
 import type { TaskSource } from '../prepare/task-source.ts';
 import type { Job } from '../run.ts';
 
 /** How the calls of `evolve` are shared out. Those of the proof are set aside first. */
-export interface Plan {
-  cap: number;
-  /** The smallest cap that can reach a verdict. */
-  least: number;
+export interface Plan extends CallPlan {
   /** The calls that each stage must leave to the later ones, when so many tasks cover the tested rules once. */
   after(stage: 'survey' | 'search' | 'holdout' | 'recheck', coveringTasks: number): number;
-  rulesThatFit(rulesPerTask: number, rulesWithRows: number): number;
-  /** The cap under which so many rules would fit. */
-  capFor(rules: number): number;
 }
 
-/** What one rule takes, on average, with the follow-ups of doubtful ones and the judge's calls. */
-export const CALLS_PER_RULE = { survey: 3.5, recheck: 2.3, screen: 1.3 };
 /** Enough for a few broken rules. The search gets whatever else the survey leaves. */
 const SEARCH_CALLS = { least: 5, share: 0.1 };
-/** Under a tight cap, the holdout's later looks give way. */
+/** At most this share of the cap is set aside for the holdout. Under a small cap, it gets fewer looks. */
 const HOLDOUT_SHARE = 0.25;
 /** The audit, tying the holdout's rows to their rules, and writing more. */
 const PROOF_HELPER_CALLS = 3;
@@ -37,18 +26,6 @@ export const TRIALS_WITHOUT_FILE = 12;
 
 export function engineFor({ goal, engine }: Options): Engine {
   return goal === 'shrink' ? shrink : (ENGINES.find(({ name }) => name === engine) as Engine);
-}
-
-/** The calls that so many trials cost if the judge reads them all. */
-export function judgedCost({ llmJudge }: Options): (trials: number) => number {
-  return (trials) => trials + (llmJudge === false ? 0 : Math.ceil(trials / ANSWERS_PER_CALL));
-}
-
-/** The calls before the first trial: a canary, the rules and the tasks. */
-export function openingCalls({ options }: Job, { requests }: TaskSource): number {
-  const { agentCommand, evalDataset, datasetSize = 2 * TASKS_PER_CALL } = options;
-  const writing = evalDataset && !options.wishes.length ? 0 : Math.ceil(datasetSize / TASKS_PER_CALL) + 1;
-  return Number(Boolean(agentCommand)) + 1 + writing + (requests ? MOST_READING_CALLS / 2 : 0);
 }
 
 export function makePlan(job: Job, source: TaskSource): Plan {
@@ -96,11 +73,4 @@ export function makePlan(job: Job, source: TaskSource): Plan {
       return { recheck: closing, holdout: afterHoldout, search: afterSearch, survey: afterSurvey }[stage];
     },
   };
-}
-
-export function refuseSmallCap({ cap, least }: Pick<Plan, 'cap' | 'least'>): void {
-  if (cap >= least) return;
-  throw new InputError(
-    `A cap of ${count(cap, 'call')} is too small to reach a verdict. The least that would do is ${grouped(least)}: use --max-calls ${least} or more.`,
-  );
 }

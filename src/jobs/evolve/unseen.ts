@@ -9,7 +9,7 @@ import { seenTasks } from '../../tasks/split.ts';
 import { generateTasks, sharedOut } from '../../tasks/synthetic.ts';
 import type { TestSet } from '../prepare/test-set.ts';
 import type { RunContext } from '../run.ts';
-import { saveTasks } from '../run-tasks.ts';
+import { writeRunTasks } from '../run-tasks.ts';
 
 /**
  * Ties the holdout's rows to the rules, which are fixed by now, and hands them out. When they are used up, tasks are
@@ -55,7 +55,7 @@ export async function openHoldout(
         alsoTesting: wanted.length > 1 ? wanted : [],
       });
       tasks.push(...written.map((task): Task => ({ ...task, split: 'holdout' })));
-      saveTasks(context, [...seenTasks(set.sets), ...tasks]);
+      writeRunTasks(context, [...seenTasks(set.sets), ...tasks]);
       picked = pick(count, rules);
     }
     given.push(...picked);

@@ -9,10 +9,7 @@ import { describeGain } from '../../gates/pairs.ts';
 import type { GradedTrial } from '../../grading/graded.ts';
 import { isBroken, tally } from '../../grading/tally.ts';
 import type { Outcome } from '../../runs/store.ts';
-import { UNTESTED } from '../prepare/choose-rules.ts';
-import type { TestSet } from '../prepare/test-set.ts';
 import type { Verdict } from '../result/result.ts';
-import type { Plan } from './plan.ts';
 
 const NEXT_STEPS =
   'To add what the file lacks, use --want "…" or --eval-source session. "eval --against none" shows which rules the model keeps without the file, and --goal shrink looks for a shorter text.';
@@ -81,18 +78,6 @@ export function nothingFound(goal: Measured['goal'], tried: Change[], ranOut: bo
     summary,
     tried.length ? 'What was tried is listed above.' : 'The model proposed no usable change.',
   );
-}
-
-/** What would get the other rules tested. */
-export function adviceOnUntested({ tested, untested }: TestSet, plan: Pick<Plan, 'capFor'>): string[] {
-  const waiting = (reason: string) => [...untested.values()].filter((one) => one === reason).length;
-  const [forCalls, forActions] = [waiting(UNTESTED.noCalls), waiting(UNTESTED.action)];
-  return [
-    ...(forCalls
-      ? [`--max-calls ${plan.capFor(tested.length + forCalls)} would test ${count(forCalls, 'more rule')}.`]
-      : []),
-    ...(forActions ? [`--approval-mode default would test ${count(forActions, 'more rule')}, about actions.`] : []),
-  ];
 }
 
 function notAccepted(outcome: Outcome, summary: string, advice?: string): Verdict {

@@ -27,7 +27,7 @@ export const UNTESTED = {
   noRow: 'none of your rows tests it',
   noCalls: 'the cap on calls left no room',
   replaced: 'the edit put another rule in its place',
-  gone: 'stored tasks test it, but the file no longer has it',
+  gone: 'stored tasks test it, but the file does not have it',
   contradicted: 'a wish contradicts it',
 };
 

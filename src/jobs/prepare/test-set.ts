@@ -16,7 +16,7 @@ import { allTasks, joinSets, seenTasks, splitTasks } from '../../tasks/split.ts'
 import { generateTasks, sharedOut } from '../../tasks/synthetic.ts';
 import type { TaskWriter } from '../../tasks/writer.ts';
 import type { RunContext } from '../run.ts';
-import { saveTasks } from '../run-tasks.ts';
+import { writeRunTasks } from '../run-tasks.ts';
 import type { RuleLimits } from './choose-rules.ts';
 import { chooseRules, listAllRules } from './choose-rules.ts';
 import type { Lessons } from './lessons.ts';
@@ -94,7 +94,7 @@ export async function prepareTestSet(context: RunContext, order: TestSetOrder): 
     ])),
   ];
   const sets = joinSets(own, splitTasks([...moments, ...generated]));
-  saveTasks(context, allTasks(sets));
+  writeRunTasks(context, allTasks(sets));
   const places = new Map([...rows, ...moments, ...generated].map(({ key }, at) => [key, at]));
   const isOfUse = (task: Task) =>
     options.evalDataset || !task.rules.length || task.rules.some((rule) => !untested.has(rule));

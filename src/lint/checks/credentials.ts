@@ -41,7 +41,7 @@ function looksReal(secret: string): boolean {
 }
 
 /** The text with stars for all that may be a credential, and each other character where it was. */
-export function withoutSecrets(text: string): string {
+export function maskSecrets(text: string): string {
   const longestFirst = [...new Set(findSecrets(text))].sort((a, b) => b.length - a.length);
   return longestFirst.reduce((rest, secret) => rest.replaceAll(secret, secret.replace(/[^\s`]/g, '*')), text);
 }

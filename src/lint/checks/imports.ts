@@ -19,7 +19,7 @@ interface Import {
 }
 
 /** Every `@word` that Gemini CLI takes for an import and cannot bring in as it was meant. */
-export async function importProblems(subject: Subject, text: string, project?: Project): Promise<Finding[]> {
+export async function importFindings(subject: Subject, text: string, project?: Project): Promise<Finding[]> {
   const imports = uniqueBy(importsWithLines(text), ({ line, name }) => `${line} ${name}`);
   if (!imports.length) return [];
   const { path, otherAgent } = subject;
