@@ -1,3 +1,4 @@
+import { count } from '../../src/core/text.ts';
 import { proveGain, proveNoLoss } from '../../src/gates/holdout.ts';
 import { evaluateFile } from '../../src/jobs/eval/eval.ts';
 import { acceptanceRate, skewedAcceptanceRate } from '../support/gate-trials.ts';
@@ -43,7 +44,8 @@ async function sideEffects() {
     ],
   ];
   for (const [name, world, atMost] of worlds) {
-    const runs = await overSeeds(400, (seed) => simulate({ world, seed, tasks: 0 }));
+    // These rates lie near their limits, so they need more seeds.
+    const runs = await overSeeds(1600, (seed) => simulate({ world, seed, tasks: 0 }));
     meanFigure(`sparse: applies a rewrite that ${name}`, runs, 'overwritten', '%', { atMost });
   }
 }
@@ -107,7 +109,7 @@ async function shrinking() {
   for (const rulesPerTask of [3, 1]) {
     const atMargin = await acceptanceRate(gate, { tasks: 60, runs: 20_000, chance, rulesPerTask });
     figure(
-      `shrink test alone, ${rulesPerTask} rules a task: accepts a loss of --max-loss`,
+      `shrink test alone, ${count(rulesPerTask, 'rule')} a task: accepts a loss of --max-loss`,
       100 * atMargin,
       '%',
       RARELY,
