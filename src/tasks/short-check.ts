@@ -22,8 +22,8 @@ export function typedCheck(cell: string): { type: string; value?: string } | und
   const bare = type.replace(/^not-/, '');
   if (written === 'grade') return { type: 'llm-rubric', value: value.trim() };
   const isKnown = CHECK_TYPES.some(({ name }) => name === bare);
-  const looksLikeOne = written === type && (bare.includes('-') || UNSUPPORTED.test(bare) || isMisspelt(bare));
-  return written && (isKnown || looksLikeOne)
+  const looksLikeOne = () => written === type && (bare.includes('-') || UNSUPPORTED.test(bare) || isMisspelt(bare));
+  return written && (isKnown || looksLikeOne())
     ? { type: type + threshold, value: value.trim() || undefined }
     : undefined;
 }

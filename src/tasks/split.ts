@@ -6,8 +6,8 @@ export type TaskSets = Record<Split, Task[]>;
 
 /** Cuts the tasks 50/25/25 in the order of their hashes, so a set splits alike in every run. A row's own `split` wins. */
 export function splitTasks(tasks: Task[]): TaskSets {
-  const hashOf = memoized(splitHash);
-  const byHash = tasks.toSorted((a, b) => (hashOf(a) + a.key < hashOf(b) + b.key ? -1 : 1));
+  const hashed = tasks.map((task) => ({ task, hash: splitHash(task) + task.key }));
+  const byHash = hashed.sort((a, b) => (a.hash < b.hash ? -1 : 1)).map(({ task }) => task);
   // Each rule's tasks are spread evenly along the order, so that every set gets its share of them.
   const places = [...groupBy(byHash, ({ rules }) => rules[0]).values()].flatMap((same) =>
     same.map((task, at) => ({ task, place: at / same.length })),
