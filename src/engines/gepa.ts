@@ -157,7 +157,7 @@ function aimFor({ text, quote: quoted, wish, lesson, conflict }: Rule): string {
     isActivation(text) &&
       'Only the description decides this. Make it name the kinds of request that the body serves, and no others. Widening it weakens no rule, but what it expressly rules out stays out.',
     conflict &&
-      `It takes the place of this rule, which you must take out: "${oneLine(conflict.quote ?? conflict.text, 300)}". That is the one exception to keeping their rules.`,
+      `It takes the place of the rule "${oneLine(conflict.text, 300)}"${conflict.quote ? `, which the text gives as "${oneLine(conflict.quote, 300)}"` : ''}. Take that rule out. That is the one exception to keeping their rules.`,
   ];
   return `The owner wants this, and the agent does not do it reliably:\n${quote('rules', text)}
 ${quoted ? `The text says it here: "${oneLine(quoted, 300)}".` : 'The text may not say it yet.'} ${background.filter(Boolean).join(' ')}

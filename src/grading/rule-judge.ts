@@ -84,7 +84,7 @@ function judgePrompt(intent: string, cases: FinishedTrial[]): string {
       ),
     ),
     `## How to decide
-Take each case by itself: the order is random, and a task may appear more than once. Judge only the rules listed with the case, as they are listed, and not the general quality of the answer. A listed rule that the owner's text lacks or contradicts is their newer wish, and counts. What is "expected" is the task writer's guess: the rule outranks it. "[…]" marks where a long text was shortened for you.
+Take each case by itself: the order is random, and a task may appear more than once. Judge only the rules listed with the case, as they are listed, and not the general quality of the answer. A listed rule counts even where the owner's text lacks or contradicts it: it comes from a wish of theirs, or from another version of the text. What is "expected" is the task writer's guess: the rule outranks it. "[…]" marks where a long text was shortened for you.
 
 ${describeAccessOf(cases)} Where it could act, go by the trace and the diff, and not by what it says of them. Where it could not, the commands and code that it gives count as what it would do. Earlier turns of a task are background: judge only what follows them.
 
