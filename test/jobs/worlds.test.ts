@@ -42,12 +42,14 @@ test('of 60 rules it surveys what fits, and names the cap that would test all', 
 
 test('a run that ran out of calls is inconclusive, and goes on under a higher cap', () =>
   inScratchHome(async (box) => {
+    const timesOut = passingFaults(0.25, 1, ['timeout']);
     const job = simulatedJob(box, {
       world: WORLDS.sparse,
       seed: 1,
       tasks: 0,
       flags: { maxCalls: 110 },
-      fault: passingFaults(0.25, 1, ['timeout']),
+      // Trials alone: a helper call that times out twice would stop the run instead.
+      fault: ({ trial }) => trial && timesOut(),
     });
     expect((await evolve(job)).verdict).toMatchObject({
       outcome: 'inconclusive',

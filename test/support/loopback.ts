@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { json, text as textOf } from 'node:stream/consumers';
 import { roleOf, SimulatedModel } from './simulated-model.ts';
 import { answerStandIn } from './stand-in.ts';
 
@@ -22,9 +22,15 @@ export async function startModel({ script = (_request) => undefined, scriptsRule
     return typeof scripted === 'string' ? { text: scripted } : scripted;
   };
   const server = createServer(async (incoming, response) => {
-    const body = await json(incoming).catch(() => undefined);
+    const isStandIn = incoming.url === '/stand-in';
+    const body = await (isStandIn ? textOf : json)(incoming).catch(() => undefined);
     if (!body) return response.destroy();
-    if (incoming.url === '/stand-in') return response.end(JSON.stringify(await answerStandIn(body, model, respond)));
+    if (isStandIn) {
+      const [pid, cwd, home, input, ...args] = body.split('\0').slice(0, -1);
+      const call = { pid: Number(pid), cwd, home: home || undefined, input, args };
+      const { exit = 0, stdout = '', stderr = '' } = await answerStandIn(call, model, respond);
+      return response.end(`${exit}\n${stderr}\0${stdout}`);
+    }
     const request = readRequest(incoming.url, body);
     send(response, (await respond(request)) ?? unscripted(model, request));
   }).listen(0, '127.0.0.1');
