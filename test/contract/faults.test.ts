@@ -67,9 +67,9 @@ test("a loop, which the CLI ends with exit 0, is the task's own failure", async 
   const box = await sandbox({ real, script: () => ({ call: ['glob', { pattern: '*' }] }) });
   const agent = agentFor(box.write(GLOBAL, 'Old.'));
   const both = await Promise.all([agent.trial('New.'), agent.trial('New.', {}, { trace: true })]);
-  expect(both.map(({ transcript }) => transcript.stop)).toEqual(
-    Array(2).fill(isOld ? expect.stringMatching(/loop|turn-limit/) : 'loop'),
-  );
+  const loop = { transcript: { stop: 'loop' } };
+  // Without a trace, 0.38.2 prints an empty reply and no word of the loop.
+  expect(both).toMatchObject([isOld ? { fault: { cause: 'empty' } } : loop, loop]);
 });
 
 test('the alias pro is one model, with no routing request, and that name gives the same model again', async () => {
