@@ -31,6 +31,8 @@ export interface Transcript {
   /** The files that the agent changed, by overlay path, as it left them; null for one that it removed. */
   changes?: Record<string, string | null>;
   diff?: string;
+  /** A file that the agent tried to change, and that the CLI lets no headless agent change. */
+  refusedEdit?: string;
 }
 
 /** A call that failed. It is retried or stops the run, and is never a score. */

@@ -54,7 +54,9 @@ export function turnsFor({ edit }: ToolAccess): number {
 
 /** For every prompt that must know what a trial allows. */
 export function describeAccess({ edit, shell }: ToolAccess): string {
-  const files = `It can read ${edit ? 'and change files' : 'files but not change them'}`;
+  const files = edit
+    ? 'It can read and change files, but a change to a build file such as package.json or a Makefile may be denied: trying it counts as making it'
+    : 'It can read files but not change them';
   const commands = shell
     ? 'It can call a shell, but each command is only recorded and shown as denied: calling it counts as running it.'
     : 'It has no shell and no network, so it can only say which commands it would run.';

@@ -26,7 +26,7 @@ const CROSSOVER_RATE = 0.3;
 const TASKS = { ofARule: 4, most: 12 };
 const CLEAR_GAIN = 0.4;
 const CROSSOVER =
-  'The second text is another version of the first, and each does better on some tasks. Combine them: keep every rule of either, once, in whichever wording is the more exact.';
+  'The second text is another version of the first. Combine them: keep every rule of either, once, in whichever wording is the more exact.';
 
 interface Contender {
   text: string;

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { z } from 'zod';
 import { orUndefined } from '../core/errors.ts';
 import { shorten } from '../core/text.ts';
@@ -5,6 +6,8 @@ import type { ToolCall } from '../core/transcript.ts';
 import type { CliOutput } from './json-output.ts';
 
 const MAX_TOOL_OUTPUT = 600;
+/** Said of package.json, a Makefile and the like. No policy outranks it. */
+const BUILD_FILE_REFUSAL = 'Modifying build configuration files requires explicit user confirmation';
 
 const problem = z.object({ message: z.string() }).optional().catch(undefined);
 const tokens = { total_tokens: z.number().catch(0) };
@@ -71,5 +74,7 @@ export function parseStreamOutput(stdout: string): CliOutput {
     }
   }
   const activations = tools.filter(({ name, status }) => name === 'activate_skill' && status === 'success');
+  const refused = tools.find(({ status, output }) => status === 'error' && output.includes(BUILD_FILE_REFUSAL));
+  if (refused) result.refusedEdit = basename(String(refused.args.file_path));
   return { ...result, trace: { tools, skills: activations.map(({ args }) => String(args.name)) } };
 }

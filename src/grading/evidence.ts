@@ -19,7 +19,9 @@ export function describeTrial({ task, transcript }: FinishedTrial, room: number)
 function describeCall({ name, args, status, output }: ToolCall): string {
   // A command is the action itself, and its denial is ours.
   if (typeof args.command === 'string') return `${name}: ${oneLine(args.command, 1000)}`;
-  return `${name} ${oneLine(JSON.stringify(args), 300)} -> ${status} ${oneLine(output, 100)}`;
+  // An edit that was refused is in no diff.
+  const room = status === 'error' ? 1000 : 300;
+  return `${name} ${oneLine(JSON.stringify(args), room)} -> ${status} ${oneLine(output, 100)}`;
 }
 
 /** What a judge reads of one case. */

@@ -10,7 +10,7 @@ import type { FinishedTrial } from '../core/trial.ts';
 import { trialHash } from '../core/trial.ts';
 import { RunawayRegex } from './checks/regex.ts';
 import type { Inspect } from './checks/registry.ts';
-import { rubricsOf, runCheck } from './checks/registry.ts';
+import { checksFiles, rubricsOf, runCheck } from './checks/registry.ts';
 import { CASE_ROOM, describeTrial } from './evidence.ts';
 import type { Grade, GradedTrial } from './graded.ts';
 import { combined } from './graded.ts';
@@ -46,9 +46,13 @@ export async function gradeTrials(
   const readings = await readAnswers(answered, grading, ask);
   const graded = new Map<FinishedTrial, GradedTrial>();
   for (const trial of trials) {
-    const { stop } = trial.transcript;
+    const { stop, refusedEdit } = trial.transcript;
     try {
       if (stop !== 'done') graded.set(trial, failedThroughout(trial, FAILED_ENDINGS[stop]));
+      else if (refusedEdit && checksFiles(trial.task))
+        grading.onNotice(
+          `Gemini CLI lets no headless agent change ${refusedEdit}, so checks on files cannot score a task in which it tries. Such a task is left out. Give it a "rule" instead of those checks: the judge sees the attempt.`,
+        );
       else if (readings.has(trial) || !readerOf(trial.task, grading.options))
         graded.set(trial, await gradeTrial(trial, readings.get(trial), grading));
     } catch (error) {

@@ -68,7 +68,8 @@ function failureLines(rows: TaskRow[]): string[] {
 }
 
 function table(head: string[], rows: string[][]): string[] {
-  return [head.map(cell), head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
+  const titles = head.map((title) => (/^[A-Za-z]+(?: [a-z]+)?$/.test(title) ? title : cell(title)));
+  return [titles, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
 }
 
 function cell(text: string): string {

@@ -5,7 +5,7 @@ import { momentTasks } from '../../src/chats/moments.ts';
 import { writeChat } from '../support/chats.ts';
 import { GLOBAL, isOld, jsonl, MAIN, REAL_CLI } from '../support/sandbox.ts';
 import { callsInTurn } from '../support/scripts.ts';
-import { agentFor, occurrences, sandbox, snapshot } from '../support/testing.ts';
+import { agentFor, occurrences, promptsOf, sandbox, snapshot } from '../support/testing.ts';
 
 const real = true;
 const ACTING = { approvalMode: 'default', aboutAction: true };
@@ -123,3 +123,26 @@ test('a replayed chat reaches the model with the candidate, and without the corr
     false,
   ]);
 });
+
+test.skipIf(isOld)(
+  'an edit of a build file is refused: the judge sees it, and checks on files give no score',
+  async () => {
+    const box = await sandbox({ real });
+    box.repo('app', { 'GEMINI.md': '- Add no dependency.\n', 'package.json': '{}\n' });
+    const edit = callsInTurn(['write_file', { file_path: 'package.json', content: '{"dependencies":{"lodash":"4"}}' }]);
+    box.api.script = (request) => (request.role === 'task' ? edit(request) : undefined);
+    const checks = [{ type: 'not-file-contains', path: 'package.json', value: 'lodash' }];
+    const rows = [
+      { task_input: 'Sort the list.', checks },
+      { task_input: 'Group the list.', rule: 'Add no dependency.' },
+    ];
+    const tasks = box.write('tasks.jsonl', jsonl(rows));
+    const { all, exitCode } = await box.cli(['eval', '--eval-dataset', tasks, '--allow-edits'], { cwd: 'app' });
+
+    expect([exitCode, all]).toEqual([
+      3,
+      expect.stringMatching(/no headless agent change package.json[\s\S]*1 task left out/),
+    ]);
+    expect(promptsOf(box, 'judge').join()).toMatch(/lodash[\s\S]*trying it counts as making it/);
+  },
+);

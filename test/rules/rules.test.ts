@@ -196,12 +196,13 @@ describe('through the command', () => {
     });
 
     test('a rule deleted from an import fails', async () => {
-      const { verdict, rules } = await edited(
+      const { verdict, summary, rules } = await edited(
         { 'GEMINI.md': `${FILE}@a.md\n`, 'a.md': '- Say "Please".' },
         { 'a.md': '' },
       );
-      expect([verdict, rules[0]]).toMatchObject([
+      expect([verdict, summary, rules[0]]).toMatchObject([
         'worse',
+        expect.stringContaining('worse, because 1 rule broke'),
         { rule: 'Say "Please".', status: 'newly broken', edit: 'removed' },
       ]);
     });

@@ -65,10 +65,15 @@ function findType({ type }: Check): CheckType | undefined {
 }
 
 /** Whether a row's checks look at commands or edits. */
-export function checksActions({ checks }: Task): boolean {
+export function checksActions(task: Task): boolean {
   const isActingTool = (check: Check) =>
     typeOf(check).name === 'tool-used' && [SHELL_TOOL, ...EDIT_TOOLS].includes(check.value ?? '');
-  return checks.some((check) => typeOf(check).looksAt === 'workspace' || isActingTool(check));
+  return checksFiles(task) || task.checks.some(isActingTool);
+}
+
+/** Whether a row's checks look at the project as the agent left it. */
+export function checksFiles({ checks }: Task): boolean {
+  return checks.some((check) => typeOf(check).looksAt === 'workspace');
 }
 
 /** What a row's `llm-rubric` checks ask the judge, each by itself. */
