@@ -191,12 +191,14 @@ async function realCli() {
   const calls = 12;
   const cpuOf = async (script, ...args) => {
     const env = { ...box.env, GEMINI_CLI_TRUST_WORKSPACE: 'true' };
+    const before = box.api.requests.length;
     const { stdout } = await execa('bash', ['-ec', `(${script}) >/dev/null </dev/null; times`, 'bash', ...args], {
       cwd: box.path('work'),
       env,
       extendEnv: false,
     });
-    return secondsIn(stdout.split('\n')[1]) / calls;
+    // `eval` makes one more call, to list the rules.
+    return secondsIn(stdout.split('\n')[1]) / (box.api.requests.length - before);
   };
   const tasks = box.write('work/t.jsonl', jsonl(doneRows(calls)));
   const target = box.write(GLOBAL, 'Rule.');
