@@ -7,7 +7,7 @@ const notes = Array.from(
   (_, at) => `- Service ${at} listens on port ${7000 + at} and keeps its data in volume ${at * 7} of the cluster.`,
 );
 
-/** The search was tuned before these were written, and not since. */
+/** Variants of the reference world, with no target to meet. */
 export const FURTHER_WORLDS = {
   'two faults in a long file': {
     ...reference,
