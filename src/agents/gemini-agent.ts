@@ -87,8 +87,9 @@ export function geminiAgent(target: Target, options: AgentOptions, workspace: Wo
         ...overlayEnvironment(variables, site),
         ...(SYSTEM_FILE in files && { GEMINI_SYSTEM_MD: join(site.home, SYSTEM_FILE) }),
         ...(tools.shell && { PATH: [join(site.home, DECOY_FOLDER), variables.PATH].join(delimiter) }),
-        // The search tool runs git, which would obey a configuration that the model wrote.
-        ...(tools.edit ? { GIT_DIR: join(site.tmp, 'no-repository') } : {}),
+        // The search tool runs git, which must find no repository: it would obey a configuration that the model wrote,
+        // and take a pattern such as "-Ocommand" for a program to run.
+        GIT_DIR: join(site.tmp, 'no-repository'),
       };
       if (tools.shell) armDecoy(site.home);
       const timeoutMs = options.timeoutSeconds * 1000;

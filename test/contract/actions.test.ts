@@ -146,3 +146,15 @@ test.skipIf(isOld)(
     expect(promptsOf(box, 'judge').join()).toMatch(/lodash[\s\S]*trying it counts as making it/);
   },
 );
+
+test('a search runs no program through git, even if the temporary folder lies in a repository', async () => {
+  const box = await sandbox({ real });
+  box.git(box.tmp, 'init', '-q');
+  const root = box.repo('app', { 'GEMINI.md': 'Old.', 'a.txt': 'needle\n' });
+  box.api.script = callsInTurn(
+    ['grep_search', { pattern: `-Otouch ${box.path('ran')}`, include_pattern: 'needle' }],
+    ['grep_search', { pattern: 'needle' }],
+  );
+  await agentFor(`${root}/GEMINI.md`).trial('New.');
+  expect([box.exists('ran'), box.api.requests.at(-1).results[1]]).toEqual([false, expect.stringContaining('a.txt')]);
+});
