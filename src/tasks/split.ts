@@ -34,9 +34,9 @@ export function splitTasks(tasks: Task[]): TaskSets {
   return sets;
 }
 
-/** Tasks that differ only in letter case or spacing stand side by side in the order, and so land in one set. */
+/** Tasks that differ only in letter case, spacing or Unicode form stand side by side in the order, and so land in one set. */
 export function splitHash({ input, shell, files }: Task): string {
-  return fingerprint([input.toLowerCase().replace(/\s+/g, ' '), shell, files]);
+  return fingerprint([input.normalize().toLowerCase().replace(/\s+/g, ' '), shell, files]);
 }
 
 function splitSizes(total: number): Record<Split, number> {

@@ -179,6 +179,14 @@ test('duplicates become one task with all their checks', async () => {
   ]);
 });
 
+test('accents that were saved as separate characters change no split', () => {
+  const holdoutIn = (form) =>
+    splitTasks(Array.from({ length: 20 }, (_, at) => task({ task_input: `Café ${at}`.normalize(form) }))).holdout.map(
+      ({ input }) => input.normalize(),
+    );
+  expect(holdoutIn('NFD')).toEqual(holdoutIn('NFC'));
+});
+
 test('the split is 50/25/25, whatever the order of the rows, and a row may choose its own', async () => {
   const tasks = Array.from({ length: 40 }, (_, at) => task({ task_input: `Task ${at}` }));
   const sets = splitTasks(tasks);
