@@ -27,6 +27,7 @@ details { padding: .5rem 0; border-bottom: 1px solid var(--line); }
 .rules td:not(:last-child) { white-space: nowrap; }
 .rules td:last-child { width: 100%; }
 .rules details { padding: .15rem 0 0; border: 0; }
+.rules pre { max-height: 9rem; overflow-y: auto; }
 @media (max-width: 36rem) {
   .rules tr { display: flex; flex-wrap: wrap; padding: .35rem 0; border-bottom: 1px solid var(--line); }
   .rules th, .rules td { min-width: 4.75rem; padding: 0 .5rem 0 0; border: 0; }
