@@ -42,14 +42,14 @@ export async function gradeTrials(
   grading: Grading,
   ask: Ask,
 ): Promise<Map<FinishedTrial, GradedTrial>> {
-  const answered = trials.filter(({ transcript }) => transcript.stop === 'done');
+  const answered = trials.filter((trial) => trial.transcript.stop === 'done' && !checksMissEdit(trial));
   const readings = await readAnswers(answered, grading, ask);
   const graded = new Map<FinishedTrial, GradedTrial>();
   for (const trial of trials) {
     const { stop, refusedEdit } = trial.transcript;
     try {
       if (stop !== 'done') graded.set(trial, failedThroughout(trial, FAILED_ENDINGS[stop]));
-      else if (refusedEdit && checksFiles(trial.task))
+      else if (checksMissEdit(trial))
         grading.onNotice(
           `Gemini CLI lets no headless agent change ${refusedEdit}, so checks on files cannot score a task in which it tries. Such a task is left out. Give it a "rule" instead of those checks: the judge sees the attempt.`,
         );
@@ -61,6 +61,11 @@ export async function gradeTrials(
     }
   }
   return graded;
+}
+
+/** Checks on files cannot see an edit that the CLI refused. */
+function checksMissEdit({ task, transcript }: FinishedTrial): boolean {
+  return transcript.refusedEdit !== undefined && checksFiles(task);
 }
 
 async function readAnswers(trials: FinishedTrial[], grading: Grading, ask: Ask): Promise<Map<FinishedTrial, Reading>> {

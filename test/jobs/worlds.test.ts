@@ -48,7 +48,7 @@ test('a run that ran out of calls is inconclusive, and goes on under a higher ca
       seed: 1,
       tasks: 0,
       flags: { maxCalls: 110 },
-      // Trials alone: a helper call that times out twice would stop the run instead.
+      // Trials alone: a helper call that times out on every try would stop the run instead.
       fault: ({ trial }) => trial && timesOut(),
     });
     expect((await evolve(job)).verdict).toMatchObject({

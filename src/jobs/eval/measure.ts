@@ -125,18 +125,13 @@ export async function compareVersions(evaluation: Evaluation, other: OtherVersio
   ];
   const { low = 0, high = 0 } = comparison?.gain ?? {};
   const outcome = high < 0 || held.broken.length ? 'worse' : low > 0 ? 'better' : 'no clear difference';
-  const change =
-    comparison &&
-    describeGain(comparison) + (edited.length ? ` on the ${count(edited.length, 'rule')} that changed` : '');
   // One broken rule makes an edit worse, whatever it gains on the others.
-  const figure = held.broken.length
-    ? `, because ${count(held.broken.length, 'rule')} broke${change ? `. The difference is ${change}` : ''}`
-    : change
-      ? `, at ${change}`
-      : '';
+  const reason = held.broken.length ? `, because ${count(held.broken.length, 'rule')} broke` : '';
+  const scope = edited.length ? ` on the ${count(edited.length, 'rule')} that changed` : '';
+  const figure = comparison ? `${reason ? '. The difference is' : ', at'} ${describeGain(comparison)}${scope}` : '';
   const rows = taskRows(before, after);
   const score = scoreOf(evaluation, after);
-  const summary = `The file scores ${points(score)} on ${count(rows.length, 'task')}; against "${other.name}" that is ${outcome}${figure}.`;
+  const summary = `The file scores ${points(score)} on ${count(rows.length, 'task')}; against "${other.name}" that is ${outcome}${reason}${figure}.`;
   return {
     ...NO_FINDINGS,
     verdict: { outcome, summary, exitCode: EXIT.ok },
